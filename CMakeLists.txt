@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.21)
+project(poolwatch VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "See and resize the thread pools of a C++ service while it runs")
+
+# Inside another project (FetchContent, add_subdirectory) only the client is built.
+option(POOLWATCH_BUILD_AGENT "Build the poolwatch program" ${PROJECT_IS_TOP_LEVEL})
+option(POOLWATCH_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
+option(POOLWATCH_BUILD_EXAMPLES "Build the examples" OFF)
+option(POOLWATCH_BUILD_TESTS "Build the tests; needs the agent and the examples" OFF)
+option(POOLWATCH_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(POOLWATCH_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
+set(POOLWATCH_SANITIZE "" CACHE STRING "Value for -fsanitize, such as thread or address,undefined")
+
+include(cmake/BuildSettings.cmake)
+include(GNUInstallDirs)
+find_package(Threads REQUIRED)
+
+add_subdirectory(proto)
+add_subdirectory(client)
+if(POOLWATCH_BUILD_AGENT)
+  add_subdirectory(agent)
+endif()
+if(POOLWATCH_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(POOLWATCH_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(POOLWATCH_BUILD_BENCHMARKS)
+  add_subdirectory(tests/bench)
+endif()

@@ -1,0 +1,17 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# poolwatch_test(NAME SOURCES file... LIBRARIES target...)
+function(poolwatch_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  add_executable(${name} ${ARG_SOURCES})
+  target_link_libraries(${name} PRIVATE poolwatch_test_support GTest::gmock GTest::gtest_main
+                                        ${ARG_LIBRARIES})
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
+                       PROPERTIES TIMEOUT 180 LABELS ${name})
+endfunction()
+
+add_subdirectory(support)
+add_subdirectory(proto)
+add_subdirectory(client)
+add_subdirectory(agent)

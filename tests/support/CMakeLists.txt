@@ -1,0 +1,2 @@
+add_library(poolwatch_test_support INTERFACE)
+target_link_libraries(poolwatch_test_support INTERFACE poolwatch_contract Threads::Threads)
