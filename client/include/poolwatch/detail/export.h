@@ -1,0 +1,3 @@
+#pragma once
+
+#define POOLWATCH_API __attribute__((visibility("default")))
