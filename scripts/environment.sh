@@ -1,0 +1,31 @@
+# shellcheck shell=bash
+# Sourced first by every script: strict mode, the checkout as working directory, and how to build.
+
+set -euo pipefail
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# Programs that scripts/setup does not install on the system.
+tools=$PWD/build-tools
+export PATH=$PATH:$tools/usr/bin
+
+say() {
+  printf '==> %s\n' "$*" >&2
+}
+
+fail() {
+  printf '%s: %s\n' "${0##*/}" "$*" >&2
+  exit 1
+}
+
+# configure DIRECTORY CMAKE_OPTION...: a unity build, whose flags come from CMAKE_CXX_FLAGS alone.
+# Most of the compiler's time goes on headers, which a unity build reads once for many sources.
+configure() {
+  cmake -S . -B "$1" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
+    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=32 -DPOOLWATCH_BUILD_EXAMPLES=ON \
+    "${@:2}" >/dev/null
+}
+
+# build DIRECTORY [TARGET...]
+build() {
+  ninja -C "$1" -j "$(nproc)" "${@:2}"
+}
