@@ -1,0 +1,66 @@
+find_package(civetweb CONFIG REQUIRED)
+find_package(CLI11 CONFIG REQUIRED)
+find_package(fmt CONFIG REQUIRED)
+find_package(jsoncpp CONFIG REQUIRED)
+find_package(prometheus-cpp CONFIG REQUIRED)
+find_package(spdlog CONFIG REQUIRED)
+find_package(ZLIB REQUIRED)
+find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+
+add_library(poolwatch_agent STATIC
+  agent.cc
+  clock.cc
+  core.cc
+  json.cc
+  log.cc
+  safe_text.cc
+  state/state_directory.cc
+  state/state_document.cc
+  state/token.cc
+  ingest/command_channel.cc
+  ingest/index_file.cc
+  ingest/listening_socket.cc
+  ingest/pool_table.cc
+  ingest/report_check.cc
+  ingest/sessions.cc
+  ingest/socket_server.cc
+  control/change_log.cc
+  control/controller.cc
+  control/override_store.cc
+  control/overrides.cc
+  control/settings_json.cc
+  metrics/agent_families.cc
+  metrics/pool_families.cc
+  metrics/recent_window.cc
+  metrics/text_exposition.cc
+  http/address.cc
+  http/api.cc
+  http/change_routes.cc
+  http/client.cc
+  http/metrics_endpoint.cc
+  http/pool_routes.cc
+  http/server.cc
+  http/url.cc
+  cli/agent_command.cc
+  cli/api_client.cc
+  cli/changes_command.cc
+  cli/command_line.cc
+  cli/locations.cc
+  cli/pools_command.cc
+  cli/resize_commands.cc
+  cli/table.cc)
+target_include_directories(poolwatch_agent SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}")
+target_link_libraries(poolwatch_agent
+  PUBLIC poolwatch_contract poolwatch_wire fmt::fmt JsonCpp::JsonCpp prometheus-cpp::core
+         Threads::Threads
+  PRIVATE civetweb::civetweb CLI11::CLI11 spdlog::spdlog ZLIB::ZLIB)
+
+# Optimizing CLI11 takes a quarter of the build, for code that runs once.
+set_source_files_properties(cli/command_line.cc PROPERTIES COMPILE_OPTIONS -O0)
+
+add_executable(poolwatch_program main.cc)
+set_target_properties(poolwatch_program PROPERTIES OUTPUT_NAME poolwatch)
+target_link_libraries(poolwatch_program PRIVATE poolwatch_agent)
+if(POOLWATCH_INSTALL)
+  install(TARGETS poolwatch_program RUNTIME DESTINATION "${CMAKE_INSTALL_BINDIR}")
+endif()

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <ostream>
+#include <string>
+#include <vector>
+
+#include "agent/result.h"
+
+namespace poolwatch::agent {
+
+/// One flag or positional argument of a subcommand.
+struct Parameter {
+  /// "--max", or "NAME" for a positional argument.
+  std::string name;
+  /// What help calls the value. Empty for a switch.
+  std::string value_name;
+  std::string help;
+  std::string environment = {};
+  bool required = false;
+};
+
+/// One run of a subcommand.
+struct Invocation {
+  /// The parameters that were given, by name.
+  std::map<std::string, std::string> values;
+  std::ostream& out;
+  std::ostream& err;
+
+  bool has(const std::string& name) const { return values.contains(name); }
+  std::string get(const std::string& name) const { return has(name) ? values.at(name) : ""; }
+};
+
+/// A subcommand, described without CLI11, whose header is slow to compile.
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string footer;
+  std::vector<Parameter> parameters;
+  /// A failure is printed, and its kind decides the exit code.
+  std::function<std::optional<Failure>(const Invocation&)> run;
+};
+
+Command agent_command();
+Command pools_command();
+Command resize_command();
+Command reset_command();
+Command changes_command();
+
+}  // namespace poolwatch::agent

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <ostream>
+#include <string>
+#include <vector>
+
+namespace poolwatch::agent {
+
+using TableRow = std::vector<std::string>;
+
+/// Prints rows of equal length in aligned columns, made printable.
+void print_table(std::vector<TableRow> rows, std::ostream& out);
+
+}  // namespace poolwatch::agent

@@ -1,0 +1,35 @@
+#include "agent/clock.h"
+
+#include <algorithm>
+#include <array>
+#include <ctime>
+
+namespace poolwatch::agent {
+
+Instant Clock::now() const { return std::chrono::steady_clock::now(); }
+
+WallTime Clock::wall_now() const {
+  return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+}
+
+WallTime Clock::to_wall(Instant instant) const {
+  return wall_now() + std::chrono::round<std::chrono::milliseconds>(instant - now());
+}
+
+Instant Clock::from_wall(WallTime time) const {
+  // A stored time may be anything, and nanoseconds overflow after 292 years.
+  constexpr std::chrono::years kReach{100};
+  const WallTime present = wall_now();
+  return now() + (std::clamp<WallTime>(time, present - kReach, present + kReach) - present);
+}
+
+std::string format_time(WallTime time) {
+  const std::time_t seconds =
+      std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+  std::tm parts{};
+  ::gmtime_r(&seconds, &parts);
+  std::array<char, 64> text{};
+  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
+}
+
+}  // namespace poolwatch::agent

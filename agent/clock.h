@@ -1,0 +1,34 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+namespace poolwatch::agent {
+
+using Duration = std::chrono::nanoseconds;
+/// Time on CLOCK_MONOTONIC, as on the wire. All decisions use it, so that a jump of the wall clock
+/// moves no deadline.
+using Instant = std::chrono::steady_clock::time_point;
+/// For people, and for what must outlast a reboot.
+using WallTime = std::chrono::sys_time<std::chrono::milliseconds>;
+
+class Clock {
+ public:
+  virtual ~Clock() = default;
+  virtual Instant now() const;
+  virtual WallTime wall_now() const;
+
+  WallTime to_wall(Instant instant) const;
+  Instant from_wall(WallTime time) const;
+};
+
+inline Instant from_wire(std::uint64_t nanoseconds) { return Instant(Duration(nanoseconds)); }
+inline std::uint64_t to_wire(Instant instant) { return instant.time_since_epoch().count(); }
+inline double to_seconds(Duration duration) {
+  return std::chrono::duration<double>(duration).count();
+}
+
+/// RFC 3339 in UTC, to the second.
+std::string format_time(WallTime time);
+
+}  // namespace poolwatch::agent

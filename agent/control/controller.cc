@@ -1,0 +1,257 @@
+#include "agent/control/controller.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "agent/control/settings_json.h"
+#include "proto/duration_text.h"
+
+namespace poolwatch::agent {
+namespace {
+
+Failure::Kind failure_kind(wire::Reply::Status status) {
+  switch (status) {
+    case wire::Reply::INVALID:
+      return Failure::Kind::invalid;
+    case wire::Reply::NO_SUCH_POOL:
+      return Failure::Kind::not_found;
+    case wire::Reply::TOO_LATE:
+      return Failure::Kind::unconfirmed;
+    default:
+      return Failure::Kind::refused;
+  }
+}
+
+bool is_confirmation(const std::optional<wire::Reply>& reply) {
+  return reply && reply->status() == wire::Reply::OK;
+}
+
+Selector selector_of(const PoolKey& key, std::optional<std::uint32_t> process_index = {}) {
+  return {key.pool, key.application, process_index};
+}
+
+}  // namespace
+
+Failure Selector::no_such_pool() const {
+  std::string message = fmt::format("no pool is named \"{}\"", pool.value_or(""));
+  if (application) message += fmt::format(" in application \"{}\"", *application);
+  if (process_index) message += fmt::format(" in process {}", *process_index);
+  return not_found(message + "; `poolwatch pools` lists them");
+}
+
+/// The right to change one key.
+class Controller::Turn {
+ public:
+  Turn(Controller& owner, PoolKey key) : owner_(owner), key_(std::move(key)) {
+    std::unique_lock lock(owner_.turn_mutex_);
+    owner_.turn_ended_.wait(lock, [this] { return owner_.busy_keys_.insert(key_).second; });
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    const std::scoped_lock lock(owner_.turn_mutex_);
+    owner_.busy_keys_.erase(key_);
+    owner_.turn_ended_.notify_all();
+  }
+
+ private:
+  Controller& owner_;
+  const PoolKey key_;
+};
+
+Result<Outcome> Controller::change(const Selector& selector, const ChangeRequest& request) {
+  const Result<PoolKey> key = find_key(selector, /*with_stored=*/false);
+  if (!key) return key.failure();
+  const Turn turn(*this, *key);
+
+  Override added{selector.process_index, request.settings, std::nullopt, parts_.clock.wall_now(),
+                 request.reason};
+  if (request.ttl) added.expires_at = parts_.clock.now() + *request.ttl;
+  Result<Overrides> overrides = push_override(parts_.overrides.of(*key), added);
+  if (!overrides) return refused(key->pool + ": " + overrides.failure().message);
+  if (!parts_.overrides.has_room(*key, *overrides)) {
+    return refused("the agent holds as many overrides as it can; reset some pools first");
+  }
+  const Attempt attempt{*key, find_pools(selector_of(*key, selector.process_index)),
+                        std::move(*overrides), /*top_is_required=*/true};
+  if (attempt.pools.empty()) return selector.no_such_pool();
+
+  Result<Outcome> outcome =
+      request.dry_run
+          ? judge(attempt, ask(attempt, /*dry_run=*/true))
+          : carry_out(attempt,
+                      {std::string(kManual), "resize", *key, {}, {}, request.ttl, request.reason});
+  if (outcome) outcome->expires_at = added.expires_at;
+  return outcome;
+}
+
+Result<Outcome> Controller::reset(const Selector& selector) {
+  const Result<PoolKey> key = find_key(selector, /*with_stored=*/true);
+  if (!key) return key.failure();
+  const Turn turn(*this, *key);
+
+  Attempt attempt{*key, find_pools(selector_of(*key, selector.process_index)),
+                  parts_.overrides.of(*key)};
+  const std::size_t removed = std::erase_if(attempt.overrides, [&](const Override& one) {
+    return !selector.process_index || one.process_index == selector.process_index;
+  });
+  if (removed == 0 && attempt.pools.empty()) return selector.no_such_pool();
+  if (removed == 0 && std::ranges::any_of(attempt.overrides,
+                                          [](const Override& one) { return !one.process_index; })) {
+    return refused(key->pool + ": its override is for every process; reset it for all of them");
+  }
+  Result<Outcome> outcome =
+      removed == 0 ? judge(attempt, ask(attempt, /*dry_run=*/true))
+                   : carry_out(attempt, {std::string(kManual), "reset", *key, {}, {}, {}, {}});
+  if (outcome) outcome->removed = removed;
+  return outcome;
+}
+
+std::vector<PoolPointer> Controller::find_pools(const Selector& selector) const {
+  std::vector<PoolPointer> pools = parts_.table.live_pools_named(selector.pool.value_or(""));
+  std::erase_if(pools, [&](const PoolPointer& pool) { return !selector.matches(*pool); });
+  return pools;
+}
+
+Result<PoolKey> Controller::find_key(const Selector& selector, bool with_stored) const {
+  std::set<PoolKey> keys;
+  for (const PoolPointer& pool : find_pools(selector)) {
+    keys.insert({pool->process.application, pool->name});
+  }
+  if (with_stored) {
+    for (const auto& [key, overrides] : parts_.overrides.all()) {
+      if (selector.matches(key)) keys.insert(key);
+    }
+  }
+  if (keys.empty()) return selector.no_such_pool();
+  if (keys.size() == 1) return *keys.begin();
+  std::string applications;
+  for (const PoolKey& key : keys) {
+    applications.append(applications.empty() ? "" : ", ").append(key.application);
+  }
+  return invalid(
+      fmt::format("{}: several applications have this pool ({}); choose one with --application or "
+                  "?application=",
+                  keys.begin()->pool, applications));
+}
+
+wire::Command Controller::stack_command(const PoolSnapshot& pool,
+                                        const Overrides& overrides) const {
+  wire::Command command;
+  wire::SetLayers& stack = *command.mutable_set_layers();
+  stack.set_source(std::string(kManual));
+  for (const LayerSource* source : parts_.lower_sources) source->add_layers(pool, stack);
+  for (const Override& one : overrides) {
+    if (!one.applies_to(pool.process.index)) continue;
+    wire::Layer& layer = add_layer(stack, kManual, one.settings);
+    if (one.expires_at) layer.set_expires_at(to_wire(*one.expires_at));
+  }
+  return command;
+}
+
+std::vector<std::optional<wire::Reply>> Controller::ask(const Attempt& attempt,
+                                                        bool dry_run) const {
+  std::vector<CommandChannel::Order> orders;
+  for (const PoolPointer& pool : attempt.pools) {
+    wire::Command command = stack_command(*pool, attempt.overrides);
+    command.set_obey_until(to_wire(parts_.clock.now() + patience_));
+    wire::SetLayers& stack = *command.mutable_set_layers();
+    stack.set_dry_run(dry_run);
+    if (attempt.top_is_required) stack.mutable_layers()->rbegin()->set_required(true);
+    orders.push_back({pool, std::move(command)});
+  }
+  return parts_.commands.ask(std::move(orders), patience_);
+}
+
+Result<Outcome> Controller::judge(const Attempt& attempt,
+                                  const std::vector<std::optional<wire::Reply>>& replies) const {
+  Outcome outcome;
+  outcome.key = attempt.key;
+  for (std::size_t i = 0; i < replies.size(); ++i) {
+    const PoolSnapshot& pool = *attempt.pools[i];
+    const std::optional<wire::Reply>& reply = replies[i];
+    if (!reply) {
+      return unconfirmed(fmt::format(
+          "{}: process {} of {} ended, or did not confirm within {}; the change is withdrawn",
+          pool.name, pool.process.index, pool.process.application,
+          contract::format_duration(patience_)));
+    }
+    if (!is_confirmation(reply)) {
+      std::string message =
+          reply->error().empty() ? pool.name + ": the pool refused the change" : reply->error();
+      if (replies.size() > 1) message += fmt::format(" (in process {})", pool.process.index);
+      return Failure{failure_kind(reply->status()), message};
+    }
+    outcome.confirmations.push_back({attempt.pools[i], *reply});
+  }
+  return outcome;
+}
+
+Result<Outcome> Controller::carry_out(const Attempt& attempt, const Change& entry) {
+  // A rehearsal spares the other processes a change that one of them is sure to fail.
+  if (attempt.pools.size() > 1) {
+    if (Result<Outcome> rehearsal = judge(attempt, ask(attempt, /*dry_run=*/true)); !rehearsal) {
+      return rehearsal;
+    }
+  }
+  const std::vector<std::optional<wire::Reply>> replies = ask(attempt, /*dry_run=*/false);
+  Result<Outcome> outcome = judge(attempt, replies);
+  if (!outcome) {
+    withdraw(attempt, replies);
+    return outcome;
+  }
+  outcome->storage_fault = parts_.overrides.replace(attempt.key, attempt.overrides);
+  send_stacks(find_pools(selector_of(attempt.key)), kManual);
+  log_outcome(*outcome, entry);
+  return outcome;
+}
+
+void Controller::withdraw(const Attempt& attempt,
+                          const std::vector<std::optional<wire::Reply>>& replies) {
+  send_stacks(find_pools(selector_of(attempt.key)), kManual);
+  // Commands are obeyed in order, so once a pool has answered this one it is back as it was.
+  Attempt check{attempt.key, {}, parts_.overrides.of(attempt.key)};
+  for (std::size_t i = 0; i < replies.size(); ++i) {
+    if (is_confirmation(replies[i])) check.pools.push_back(attempt.pools[i]);
+  }
+  ask(check, /*dry_run=*/true);
+}
+
+void Controller::log_outcome(const Outcome& outcome, const Change& entry) const {
+  // One entry for all the processes that changed alike.
+  std::map<Json::Value, std::vector<std::uint32_t>> alike;
+  for (const auto& [pool, reply] : outcome.confirmations) {
+    alike[settings_difference(settings_json(reply.before().settings()),
+                              settings_json(reply.after().settings()))]
+        .push_back(pool->process.index);
+  }
+  if (alike.empty()) alike[Json::objectValue];
+  for (const auto& [difference, indexes] : alike) {
+    Change change = entry;
+    change.difference = difference;
+    change.process_indexes = indexes;
+    parts_.changes.record(change);
+  }
+  parts_.changes.save_if_changed();
+}
+
+void Controller::on_update(const PoolTable::Update& update) {
+  const auto& [previous, current] = update;
+  if (previous) parts_.changes.observe(*previous, *current);
+  const bool seen = previous && previous->live() && previous->link == current->link &&
+                    previous->report().generation() == current->report().generation();
+  if (current->live() && !seen) send_stacks({current}, kManual);
+}
+
+void Controller::send_stacks(const std::vector<PoolPointer>& pools, std::string_view source) {
+  const std::scoped_lock lock(send_mutex_);
+  for (const PoolPointer& pool : pools) {
+    wire::Command command =
+        stack_command(*pool, parts_.overrides.of({pool->process.application, pool->name}));
+    command.mutable_set_layers()->set_source(std::string(source));
+    parts_.commands.post({pool, std::move(command)});
+  }
+}
+
+}  // namespace poolwatch::agent

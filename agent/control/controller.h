@@ -1,0 +1,121 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "agent/control/change_log.h"
+#include "agent/control/layer_source.h"
+#include "agent/control/override_store.h"
+#include "agent/ingest/command_channel.h"
+#include "agent/ingest/pool_table.h"
+#include "agent/result.h"
+
+namespace poolwatch::agent {
+
+/// The pools that a request is about. An absent member matches any.
+struct Selector {
+  std::optional<std::string> pool;
+  std::optional<std::string> application;
+  std::optional<std::uint32_t> process_index;
+
+  bool matches(const PoolKey& key) const {
+    return pool.value_or(key.pool) == key.pool &&
+           application.value_or(key.application) == key.application;
+  }
+  bool matches(const PoolSnapshot& snapshot) const {
+    return matches(PoolKey{snapshot.process.application, snapshot.name}) &&
+           process_index.value_or(snapshot.process.index) == snapshot.process.index;
+  }
+  Failure no_such_pool() const;
+};
+
+struct ChangeRequest {
+  /// They have passed contract::find_fault().
+  contract::SettingValues settings;
+  std::optional<Duration> ttl;
+  std::string reason;
+  bool dry_run = false;
+};
+
+/// A change that every targeted pool confirmed.
+struct Outcome {
+  struct Confirmation {
+    PoolPointer pool;
+    wire::Reply reply;
+  };
+  PoolKey key;
+  std::vector<Confirmation> confirmations;
+  std::optional<Instant> expires_at;
+  /// For a reset: how many overrides it ended.
+  std::size_t removed = 0;
+  /// Why the change would not outlast a restart of the agent, if so.
+  std::optional<std::string> storage_fault;
+};
+
+/// Decides each pool's stack of layers, and gets it there.
+///
+/// 1. The store holds only what every targeted pool has confirmed.
+/// 2. Every attempt, good or bad, ends by sending the store's stack to all pools of its key. That
+///    withdraws a failed change, and reaches a pool that appeared meanwhile.
+/// 3. Changes of one key take turns. Those of different keys do not wait for each other.
+class Controller {
+ public:
+  struct Parts {
+    const Clock& clock;
+    PoolTable& table;
+    CommandChannel& commands;
+    OverrideStore& overrides;
+    ChangeLog& changes;
+    /// Lowest first.
+    std::vector<const LayerSource*> lower_sources;
+  };
+
+  /// A pool has `patience` to confirm a change.
+  Controller(Parts parts, Duration patience) : parts_(std::move(parts)), patience_(patience) {}
+
+  /// Both need a selector that names a pool.
+  Result<Outcome> change(const Selector& selector, const ChangeRequest& request);
+  Result<Outcome> reset(const Selector& selector);
+
+  /// Gives a pool that is new to its link its stack, and logs what it changed by itself.
+  void on_update(const PoolTable::Update& update);
+
+  /// Sends the present stacks, without waiting. Pools count what moves as a change from `source`.
+  void send_stacks(const std::vector<PoolPointer>& pools, std::string_view source);
+
+ private:
+  class Turn;
+  struct Attempt {
+    PoolKey key;
+    std::vector<PoolPointer> pools;
+    Overrides overrides;
+    /// Whether the last of `overrides` is new, so that a pool must take it or fail.
+    bool top_is_required = false;
+  };
+
+  std::vector<PoolPointer> find_pools(const Selector& selector) const;
+  Result<PoolKey> find_key(const Selector& selector, bool with_stored) const;
+  wire::Command stack_command(const PoolSnapshot& pool, const Overrides& overrides) const;
+  std::vector<std::optional<wire::Reply>> ask(const Attempt& attempt, bool dry_run) const;
+  Result<Outcome> judge(const Attempt& attempt,
+                        const std::vector<std::optional<wire::Reply>>& replies) const;
+  Result<Outcome> carry_out(const Attempt& attempt, const Change& entry);
+  void withdraw(const Attempt& attempt, const std::vector<std::optional<wire::Reply>>& replies);
+  void log_outcome(const Outcome& outcome, const Change& entry) const;
+
+  const Parts parts_;
+  const Duration patience_;
+
+  /// Held from reading a stack to sending it, so that an older stack never follows a newer.
+  std::mutex send_mutex_;
+
+  std::mutex turn_mutex_;
+  std::condition_variable turn_ended_;
+  std::set<PoolKey> busy_keys_;
+};
+
+}  // namespace poolwatch::agent

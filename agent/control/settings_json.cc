@@ -1,0 +1,91 @@
+#include "agent/control/settings_json.h"
+
+#include <fmt/core.h>
+
+namespace poolwatch::agent {
+namespace {
+
+/// A newer client may have a setting that this agent has no spec for.
+Json::Value setting_json(const contract::SettingSpec* spec, std::int64_t value) {
+  if (spec == nullptr || spec->kind == contract::SettingKind::count) return value;
+  return contract::format_setting(*spec, value);
+}
+
+std::optional<std::int64_t> setting_from_json(const contract::SettingSpec& spec,
+                                              const Json::Value& value) {
+  if (value.isString()) return contract::parse_setting(spec, value.asString());
+  if (value.isInt64()) return contract::parse_setting(spec, std::to_string(value.asInt64()));
+  return std::nullopt;
+}
+
+std::string setting_names() {
+  std::string names;
+  for (const contract::SettingSpec& spec : contract::kSettings) {
+    names.append(names.empty() ? "" : ", ").append(spec.name);
+  }
+  return names;
+}
+
+}  // namespace
+
+Json::Value settings_json(const contract::SettingValues& values) {
+  Json::Value object(Json::objectValue);
+  for (const contract::SettingSpec& spec : contract::kSettings) {
+    if (const auto value = values[spec.id]) {
+      object[std::string(spec.name)] = setting_json(&spec, *value);
+    }
+  }
+  return object;
+}
+
+Json::Value settings_json(const WireSettings& settings) {
+  Json::Value object(Json::objectValue);
+  for (const wire::Setting& setting : settings) {
+    object[setting.name()] = setting_json(contract::find_setting(setting.name()), setting.value());
+  }
+  return object;
+}
+
+Result<contract::SettingValues> parse_settings(const Json::Value& object) {
+  if (!object.isObject()) return invalid("settings must be an object");
+  contract::SettingValues values;
+  for (const std::string& name : object.getMemberNames()) {
+    const contract::SettingSpec* spec = contract::find_setting(name);
+    if (spec == nullptr) {
+      return invalid(fmt::format("unknown field \"{}\"; the settings are {}", name.substr(0, 100),
+                                 setting_names()));
+    }
+    values[spec->id] = setting_from_json(*spec, object[name]);
+    if (!values[spec->id]) {
+      return invalid(fmt::format("{} must be {}", name, contract::describe_form(*spec)));
+    }
+  }
+  if (const auto fault = contract::find_fault(values)) return invalid(*fault);
+  return values;
+}
+
+Json::Value settings_difference(const Json::Value& before, const Json::Value& after) {
+  Json::Value difference(Json::objectValue);
+  for (const Json::Value* side : {&before, &after}) {
+    for (const std::string& name : side->getMemberNames()) {
+      if (before[name] == after[name]) continue;
+      difference[name]["before"] = before[name];
+      difference[name]["after"] = after[name];
+    }
+  }
+  return difference;
+}
+
+std::string describe_difference(const Json::Value& difference) {
+  const auto show = [](const Json::Value& value) {
+    return value.isNull() ? "unknown" : value.asString();
+  };
+  std::string text;
+  for (const std::string& name : difference.getMemberNames()) {
+    text += fmt::format("{}{} {} -> {}", text.empty() ? "" : ", ", name,
+                        show(difference[name]["before"]), show(difference[name]["after"]));
+  }
+  return text.empty() ? "no value changes" : text;
+}
+
+}  // namespace poolwatch::agent

@@ -1,0 +1,33 @@
+#include "agent/core.h"
+
+namespace poolwatch::agent {
+
+Core::Core(const CoreOptions& options, const Clock& clock, Links& links)
+    : state_(options.state_dir, options.group_access, health_),
+      token_(options.token_file, state_, health_),
+      table_(clock, options.max_pools),
+      indexes_(state_, table_, clock),
+      commands_(links),
+      overrides_(state_, clock),
+      changes_(state_, clock),
+      controller_({clock, table_, commands_, overrides_, changes_, /*lower_sources=*/{}},
+                  options.confirm_timeout),
+      sessions_({clock, links, table_, commands_, health_,
+                 [this](const PoolTable::Update& update) { controller_.on_update(update); }},
+                options.max_clients),
+      metrics_(clock, table_, health_, options.metric_prefix),
+      api_(token_, health_) {
+  add_pool_routes(api_, clock, table_, overrides_);
+  add_change_routes(api_, clock, controller_, changes_);
+  maintain();
+}
+
+void Core::maintain() {
+  overrides_.prune(table_.expire());
+  indexes_.save_if_changed();
+  changes_.save_if_changed();
+  state_.repair();
+  token_.refresh();
+}
+
+}  // namespace poolwatch::agent

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "agent/control/controller.h"
+#include "agent/http/api.h"
+#include "agent/http/metrics_endpoint.h"
+#include "agent/ingest/index_file.h"
+#include "agent/ingest/sessions.h"
+#include "agent/state/token.h"
+
+namespace poolwatch::agent {
+
+struct CoreOptions {
+  std::string state_dir;
+  /// Empty: a random token, kept in the state directory.
+  std::string token_file;
+  /// Lets the state directory's group read the token, and so use the CLI.
+  bool group_access = false;
+  std::string metric_prefix = "threadpool";
+  std::size_t max_pools = 2000;
+  std::size_t max_clients = 1000;
+  /// How long a pool has to confirm a change.
+  Duration confirm_timeout = std::chrono::seconds(2);
+};
+
+/// The whole agent but for its sockets and threads.
+class Core {
+ public:
+  Core(const CoreOptions& options, const Clock& clock, Links& links);
+
+  LinkListener& sessions() { return sessions_; }
+  StateDirectory& state() { return state_; }
+  Response handle_metrics(const Request& request) { return metrics_.handle(request); }
+  Response handle_control(const Request& request) const { return api_.handle(request); }
+
+  /// Expires what is old and does the disk's work. Call it about once a second, from one thread
+  /// that is not the links'.
+  void maintain();
+
+ private:
+  Health health_;
+  StateDirectory state_;
+  Token token_;
+  PoolTable table_;
+  IndexFile indexes_;
+  CommandChannel commands_;
+  OverrideStore overrides_;
+  ChangeLog changes_;
+  Controller controller_;
+  Sessions sessions_;
+  MetricsEndpoint metrics_;
+  Api api_;
+};
+
+}  // namespace poolwatch::agent

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "agent/result.h"
+
+namespace poolwatch::agent {
+
+struct Address {
+  /// An IPv6 address keeps its brackets.
+  std::string host;
+  std::uint16_t port = 0;
+
+  std::string text() const { return host + ":" + std::to_string(port); }
+  bool is_ipv6() const { return host.starts_with('['); }
+  bool is_loopback() const {
+    return host.starts_with("127.") || host == "localhost" || host == "[::1]";
+  }
+};
+
+/// Reads HOST:PORT. An empty host is every IPv4 interface.
+Result<Address> parse_address(std::string_view text);
+
+}  // namespace poolwatch::agent

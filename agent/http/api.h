@@ -1,0 +1,54 @@
+#pragma once
+
+#include <json/value.h>
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "agent/control/controller.h"
+#include "agent/health.h"
+#include "agent/http/message.h"
+#include "agent/state/token.h"
+
+namespace poolwatch::agent {
+
+struct ApiCall {
+  /// From the path's NAME and the query.
+  Selector selector;
+  const Request& request;
+};
+
+struct Route {
+  std::string method;
+  /// Such as "/api/v1/pools/NAME/override".
+  std::string pattern;
+  std::function<Result<Json::Value>(const ApiCall&)> handler;
+};
+
+/// What all routes of the control API share: the token, routing, and the form of an error.
+class Api {
+ public:
+  Api(const Token& token, Health& health) : token_(token), health_(health) {}
+
+  /// Only before the first request.
+  void add(Route route) { routes_.push_back(std::move(route)); }
+
+  Response handle(const Request& request) const;
+
+ private:
+  Response guard_and_route(const Request& request) const;
+  Response route(const Request& request) const;
+
+  const Token& token_;
+  Health& health_;
+  std::vector<Route> routes_;
+};
+
+/// Each of these has a file of its own.
+void add_pool_routes(Api& api, const Clock& clock, const PoolTable& table,
+                     const OverrideStore& overrides);
+void add_change_routes(Api& api, const Clock& clock, Controller& controller,
+                       const ChangeLog& changes);
+
+}  // namespace poolwatch::agent

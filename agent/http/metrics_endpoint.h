@@ -1,0 +1,32 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+
+#include "agent/health.h"
+#include "agent/http/message.h"
+#include "agent/ingest/pool_table.h"
+
+namespace poolwatch::agent {
+
+/// All that the metrics listener serves: /metrics and /healthz.
+class MetricsEndpoint {
+ public:
+  MetricsEndpoint(const Clock& clock, const PoolTable& table, Health& health, std::string prefix)
+      : clock_(clock), table_(table), health_(health), prefix_(std::move(prefix)) {}
+
+  Response handle(const Request& request);
+
+ private:
+  Response scrape(bool gzip);
+
+  const Clock& clock_;
+  const PoolTable& table_;
+  Health& health_;
+  const std::string prefix_;
+  const WallTime started_at_ = clock_.wall_now();
+  /// Scrapes render one at a time, so that together they take one core at most.
+  std::mutex render_mutex_;
+};
+
+}  // namespace poolwatch::agent

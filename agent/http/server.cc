@@ -1,0 +1,132 @@
+#include "agent/http/server.h"
+
+#include <civetweb.h>
+#include <fmt/core.h>
+
+#include <array>
+#include <future>
+#include <span>
+#include <stdexcept>
+
+#include "agent/http/client.h"
+#include "agent/http/url.h"
+#include "agent/log.h"
+
+namespace poolwatch::agent {
+namespace {
+
+/// Closing on unread bytes resets the connection, and the client loses our answer. So a body that
+/// is too large is still read, up to this much.
+constexpr std::size_t kMostDiscardedBytes = std::size_t{16} << 20;
+
+/// civetweb gives the cause of a failed start only to its log callback, on the calling thread.
+thread_local std::string first_civetweb_message;
+
+int keep_civetweb_message(const mg_connection* /*connection*/, const char* message) {
+  if (first_civetweb_message.empty()) first_civetweb_message = message;
+  return 1;
+}
+
+void read_body(mg_connection* connection, long long announced, Request& request) {
+  request.body_too_large = announced > static_cast<long long>(kMaxBodyBytes);
+  if (announced > static_cast<long long>(kMostDiscardedBytes)) return;
+  if (lower_case(request.header("expect")) == "100-continue") {
+    if (request.body_too_large) return;
+    mg_printf(connection, "HTTP/1.1 100 Continue\r\n\r\n");
+  }
+  std::array<char, 4096> buffer{};
+  for (std::size_t total = 0; total <= kMostDiscardedBytes;) {
+    const int count = mg_read(connection, buffer.data(), buffer.size());
+    if (count <= 0) break;
+    total += count;
+    request.body_too_large |= total > kMaxBodyBytes;
+    if (!request.body_too_large) request.body.append(buffer.data(), count);
+  }
+  if (request.body_too_large) request.body.clear();
+}
+
+Request read_request(mg_connection* connection) {
+  const mg_request_info& info = *mg_get_request_info(connection);
+  Request request;
+  request.method = info.request_method;
+  if (info.local_uri_raw != nullptr) request.path = info.local_uri_raw;
+  if (info.query_string != nullptr) request.query = info.query_string;
+  for (const mg_header& header : std::span(info.http_headers).first(info.num_headers)) {
+    request.headers[lower_case(header.name)] = header.value;
+  }
+  if (info.content_length > 0 || request.headers.contains("transfer-encoding")) {
+    read_body(connection, info.content_length, request);
+  }
+  return request;
+}
+
+void write_response(mg_connection* connection, const Response& response, bool with_body) {
+  std::string head = fmt::format(
+      "HTTP/1.1 {} {}\r\nContent-Type: {}\r\nContent-Length: {}\r\nConnection: close\r\n"
+      "Cache-Control: no-store\r\nX-Content-Type-Options: nosniff\r\n",
+      response.status, mg_get_response_code_text(connection, response.status),
+      response.content_type, response.body.size());
+  for (const auto& [name, value] : response.headers) head += fmt::format("{}: {}\r\n", name, value);
+  head += "\r\n";
+  mg_write(connection, head.data(), head.size());
+  if (with_body) mg_write(connection, response.body.data(), response.body.size());
+}
+
+}  // namespace
+
+HttpServer::HttpServer(Address address, Handler handler)
+    : address_(std::move(address)), handler_(std::move(handler)) {
+  start_civetweb();
+  const std::string listen = address_.text();
+  // A connection holds a thread for as long as it is open. So there are many threads, no
+  // keep-alive, and little patience with a client that says nothing.
+  // clang-format off
+  auto options = std::to_array<const char*>({
+      "listening_ports", listen.c_str(),
+      "num_threads", "16",
+      "enable_keep_alive", "no",
+      "request_timeout_ms", "3000",
+      "tcp_nodelay", "1",
+      "decode_url", "no",  // A pool's name may hold an encoded slash.
+      "access_control_allow_origin", "",
+      nullptr});
+  // clang-format on
+  mg_callbacks callbacks{};
+  callbacks.begin_request = on_request;
+  callbacks.log_message = keep_civetweb_message;
+  first_civetweb_message.clear();
+  context_ = mg_start(&callbacks, this, options.data());
+  if (context_ == nullptr) {
+    throw std::runtime_error(
+        fmt::format("cannot listen on {}: {}", listen, first_civetweb_message));
+  }
+  mg_server_port bound{};
+  mg_get_server_ports(context_, 1, &bound);
+  address_.port = static_cast<std::uint16_t>(bound.port);
+}
+
+HttpServer::~HttpServer() {
+  // civetweb sees that it must stop only when its poll() returns, which takes two seconds unless a
+  // connection arrives.
+  const std::future<void> stopped = std::async(std::launch::async, mg_stop, context_);
+  while (stopped.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
+    connect_to(address_);
+  }
+}
+
+int HttpServer::on_request(mg_connection* connection) {
+  const auto& server = *static_cast<HttpServer*>(mg_get_user_data(mg_get_context(connection)));
+  try {
+    const Request request = read_request(connection);
+    const Response response = server.handler_(request);
+    write_response(connection, response, request.method != "HEAD");
+    return response.status;
+  } catch (const std::exception& error) {
+    // It must not unwind through civetweb's C frames.
+    log_warning(fmt::format("a request failed: {}", error.what()));
+    mg_send_http_error(connection, 500, "%s", "the agent failed; see its log");
+    return 500;
+  }
+}
+
+}  // namespace poolwatch::agent

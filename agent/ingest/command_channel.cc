@@ -1,0 +1,63 @@
+#include "agent/ingest/command_channel.h"
+
+#include "agent/ingest/report_check.h"
+
+namespace poolwatch::agent {
+
+void CommandChannel::send(Order order, std::uint64_t id) {
+  order.command.set_id(id);
+  order.command.set_pool(order.pool->report().name());
+  wire::AgentMessage message;
+  *message.mutable_command() = std::move(order.command);
+  links_.send(order.pool->link, message);
+}
+
+void CommandChannel::post(Order order) { send(std::move(order), ++last_id_); }
+
+std::vector<std::optional<wire::Reply>> CommandChannel::ask(std::vector<Order> orders,
+                                                            Duration patience) {
+  std::vector<std::optional<wire::Reply>> replies(orders.size());
+  std::vector<std::pair<LinkId, std::uint64_t>> awaited;
+  std::unique_lock lock(mutex_);
+  for (std::size_t i = 0; i < orders.size(); ++i) {
+    const auto [link, id] = awaited.emplace_back(orders[i].pool->link, ++last_id_);
+    if (open_links_.contains(link)) open_links_[link][id] = &replies[i];
+  }
+  lock.unlock();
+  for (std::size_t i = 0; i < orders.size(); ++i) send(std::move(orders[i]), awaited[i].second);
+  lock.lock();
+
+  const auto give_up = std::chrono::steady_clock::now() + patience;
+  for (const auto& command : awaited) {
+    const auto settled = [&] {
+      const auto link = open_links_.find(command.first);
+      return link == open_links_.end() || !link->second.contains(command.second);
+    };
+    if (!settled_.wait_until(lock, give_up, settled)) {
+      open_links_[command.first].erase(command.second);
+    }
+  }
+  return replies;
+}
+
+void CommandChannel::on_open(LinkId link) {
+  const std::scoped_lock lock(mutex_);
+  open_links_[link];
+}
+
+void CommandChannel::on_reply(LinkId link, wire::Reply reply) {
+  const std::scoped_lock lock(mutex_);
+  const auto awaited = open_links_.at(link).extract(reply.command_id());
+  if (!awaited) return;
+  convert_texts(reply);
+  *awaited.mapped() = std::move(reply);
+  settled_.notify_all();
+}
+
+void CommandChannel::on_close(LinkId link) {
+  const std::scoped_lock lock(mutex_);
+  open_links_.erase(link);
+  settled_.notify_all();
+}
+
+}  // namespace poolwatch::agent

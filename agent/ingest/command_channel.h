@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "agent/ingest/snapshot.h"
+
+namespace poolwatch::agent {
+
+/// Sends commands to pools, and pairs the replies with them.
+class CommandChannel {
+ public:
+  explicit CommandChannel(Links& links) : links_(links) {}
+
+  /// The channel fills in the command's id and pool.
+  struct Order {
+    PoolPointer pool;
+    wire::Command command;
+  };
+
+  /// Sends, and ignores the reply.
+  void post(Order order);
+
+  /// Sends all at once and waits for the replies, which come back in the same order. One is absent
+  /// if its link closed, or `patience` ran out.
+  std::vector<std::optional<wire::Reply>> ask(std::vector<Order> orders, Duration patience);
+
+  void on_open(LinkId link);
+  void on_reply(LinkId link, wire::Reply reply);
+  void on_close(LinkId link);
+
+ private:
+  /// The commands on one link that somebody waits for, by id, and where each reply goes.
+  using Awaited = std::map<std::uint64_t, std::optional<wire::Reply>*>;
+
+  void send(Order order, std::uint64_t id);
+
+  Links& links_;
+  std::atomic<std::uint64_t> last_id_ = 0;
+
+  std::mutex mutex_;
+  std::condition_variable settled_;
+  std::map<LinkId, Awaited> open_links_;
+};
+
+}  // namespace poolwatch::agent

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/clock.h"
+#include "agent/ingest/snapshot.h"
+
+namespace poolwatch::agent {
+
+/// The processes and pools that the agent knows.
+///
+/// 1. A process has one index for as long as it is known, which is until kRetention after its
+///    connection ended. No other process of its application has that index meanwhile.
+/// 2. There are at most `max_pools` pools. One that is gone gives way to a live one.
+/// 3. The lock is held only to swap or copy pointers, never while rendering.
+class PoolTable {
+ public:
+  PoolTable(const Clock& clock, std::size_t max_pools) : clock_(clock), max_pools_(max_pools) {}
+
+  /// Holds the index of a process that an earlier agent knew.
+  void reserve(const ProcessSnapshot& process);
+
+  struct Joined {
+    ProcessKey key;
+    /// The process's earlier connection, if that had not been seen to end.
+    std::optional<LinkId> replaced;
+  };
+  Joined join(LinkId link, const wire::Hello& hello);
+  void leave(LinkId link);
+
+  struct Update {
+    /// Null for a new pool.
+    PoolPointer previous;
+    PoolPointer current;
+  };
+  /// Takes a report that has passed find_fault(). Nothing if there is no room for the pool.
+  std::optional<Update> update(LinkId link, wire::PoolReport report);
+  void update(LinkId link, const wire::ProcessReport& report);
+
+  /// Forgets what has been gone for kRetention, and returns the indexes that have become free.
+  std::vector<ProcessKey> expire();
+
+  Snapshot snapshot() const;
+  std::vector<PoolPointer> live_pools_named(const std::string& name) const;
+  std::size_t max_pools() const { return max_pools_; }
+
+  /// Rises whenever a process joins, leaves or is forgotten.
+  std::uint64_t membership_version() const;
+
+ private:
+  struct Process {
+    ProcessSnapshot facts;
+    std::uint32_t pid = 0;
+    std::optional<LinkId> link;
+    std::map<std::string, PoolPointer> pools;
+  };
+  using Processes = std::map<ProcessKey, Process>;
+
+  Process& find_or_add(const wire::Hello& hello);
+  void disconnect(Process& process);
+  Processes::iterator forget(Processes::iterator process);
+  void forget_longest_gone_process();
+  bool forget_longest_gone_pool();
+
+  const Clock& clock_;
+  const std::size_t max_pools_;
+
+  mutable std::mutex mutex_;
+  Processes processes_;
+  std::map<LinkId, Process*> connected_;
+  std::vector<ProcessKey> freed_;
+  std::size_t pool_count_ = 0;
+  std::size_t live_pool_count_ = 0;
+  std::uint64_t membership_version_ = 0;
+};
+
+}  // namespace poolwatch::agent

@@ -1,0 +1,131 @@
+#include "agent/ingest/report_check.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <vector>
+
+#include "agent/safe_text.h"
+#include "proto/buckets.h"
+#include "proto/limits.h"
+
+namespace poolwatch::agent {
+namespace {
+
+/// Leaves room for the suffix that a client gives to a second pool of one name.
+constexpr std::size_t kLongestText = 2 * contract::kMaxNameBytes;
+constexpr std::size_t kMostNamedCounts = 32;
+
+std::optional<std::string> name_fault(std::string_view what, std::string_view name) {
+  if (name.empty()) return fmt::format("{} is empty", what);
+  if (name.size() > kLongestText) return fmt::format("{} is above {} bytes", what, kLongestText);
+  return std::nullopt;
+}
+
+/// Each item becomes a series, so their names must be few and distinct.
+template <typename Items, typename NameOf>
+std::optional<std::string> list_fault(std::string_view what, const Items& items, NameOf name_of,
+                                      std::size_t most) {
+  if (static_cast<std::size_t>(items.size()) > most) {
+    return fmt::format("it lists {} more than {} times", what, most);
+  }
+  std::vector<std::string_view> names;
+  for (const auto& item : items) {
+    names.emplace_back(std::invoke(name_of, item));
+    if (auto fault = name_fault(what, names.back())) return fault;
+  }
+  std::ranges::sort(names);
+  const auto repeated = std::ranges::adjacent_find(names);
+  if (repeated == names.end()) return std::nullopt;
+  return fmt::format("it lists {} \"{}\" twice", what, *repeated);
+}
+
+bool fits_buckets(const wire::Histogram& histogram) {
+  return std::size_t{histogram.first_bucket()} + histogram.counts_size() <=
+         contract::buckets::kCount;
+}
+
+bool has_sound_times(const wire::PoolReport& report) {
+  const auto sound = [](double seconds) { return std::isfinite(seconds) && seconds >= 0; };
+  const wire::Counters& counters = report.counters();
+  return sound(counters.busy_seconds()) && sound(counters.wait().sum_seconds()) &&
+         sound(counters.run().sum_seconds()) && sound(counters.other_tags().busy_seconds()) &&
+         sound(report.gauges().oldest_running_task_seconds()) &&
+         sound(report.gauges().oldest_queued_task_seconds()) &&
+         std::ranges::all_of(counters.tags(), sound, &wire::TagCounters::busy_seconds);
+}
+
+void convert_name(std::string* name) { *name = name_text(*name); }
+
+void convert_tag(std::string* tag) {
+  *tag = *tag == kOtherTags ? "\\x28" + tag->substr(1) : name_text(*tag);
+}
+
+void convert_settings(google::protobuf::RepeatedPtrField<wire::Setting>* settings) {
+  for (wire::Setting& setting : *settings) {
+    convert_name(setting.mutable_name());
+    convert_name(setting.mutable_layer());
+  }
+}
+
+void convert_configuration(wire::Configuration* configuration) {
+  convert_settings(configuration->mutable_settings());
+  convert_settings(configuration->mutable_bounds());
+  for (wire::Layer& layer : *configuration->mutable_layers()) {
+    convert_name(layer.mutable_name());
+    convert_settings(layer.mutable_settings());
+    layer.set_refusal(printable(layer.refusal()));
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> find_fault(const wire::Hello& hello) {
+  if (auto fault = name_fault("the application's name", hello.application())) return fault;
+  return name_fault("the process id", hello.process_id());
+}
+
+std::optional<std::string> find_fault(const wire::PoolReport& report) {
+  const wire::Counters& counters = report.counters();
+  for (auto& fault :
+       {name_fault("its name", report.name()),
+        list_fault("a rejection reason", counters.rejected(), &wire::NamedCount::name,
+                   kMostNamedCounts),
+        list_fault("a source of changes", counters.config_changes(), &wire::NamedCount::name,
+                   kMostNamedCounts),
+        list_fault("a tag", counters.tags(), &wire::TagCounters::tag, contract::kMaxNamedTags),
+        list_fault("a thread-local", counters.leaks(), &wire::ThreadLocalLeaks::name,
+                   contract::kMaxWatchedThreadLocals)}) {
+    if (fault) return fault;
+  }
+  if (!fits_buckets(counters.wait()) || !fits_buckets(counters.run())) {
+    return "a histogram has counts past the last bucket";
+  }
+  if (!has_sound_times(report)) return "a time is negative or not a number";
+  return std::nullopt;
+}
+
+void convert_texts(wire::PoolReport& report) {
+  convert_name(report.mutable_kind());
+  convert_configuration(report.mutable_configuration());
+  wire::Counters& counters = *report.mutable_counters();
+  for (wire::NamedCount& count : *counters.mutable_rejected()) convert_name(count.mutable_name());
+  for (wire::NamedCount& count : *counters.mutable_config_changes()) {
+    convert_name(count.mutable_name());
+  }
+  for (wire::TagCounters& tag : *counters.mutable_tags()) convert_tag(tag.mutable_tag());
+  for (wire::ThreadLocalLeaks& leak : *counters.mutable_leaks()) {
+    convert_name(leak.mutable_name());
+    convert_tag(leak.mutable_last_tag());
+  }
+}
+
+void convert_texts(wire::Reply& reply) {
+  reply.set_error(printable(reply.error()));
+  convert_configuration(reply.mutable_before());
+  convert_configuration(reply.mutable_after());
+}
+
+}  // namespace poolwatch::agent

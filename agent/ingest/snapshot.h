@@ -1,0 +1,66 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "agent/clock.h"
+#include "agent/ingest/links.h"
+#include "wire.pb.h"
+
+namespace poolwatch::agent {
+
+struct ProcessKey {
+  std::string application;
+  std::uint32_t index = 0;
+
+  auto operator<=>(const ProcessKey&) const = default;
+};
+
+/// A report whose texts, but for its `name`, have been through name_text().
+struct Reading {
+  Instant taken_at;
+  wire::PoolReport report;
+};
+
+/// One pool at one moment. It is shared and never changed, so readers need no lock.
+struct PoolSnapshot {
+  ProcessKey process;
+  std::string name;
+  std::uint32_t pid = 0;
+  LinkId link = 0;
+  /// When the pool or its process ended. Only its counters mean anything after that.
+  std::optional<Instant> gone_at;
+  std::shared_ptr<const Reading> latest;
+  /// Where the recent window starts: 30 to 60 seconds back, or the first reading.
+  std::shared_ptr<const Reading> window_start;
+  std::shared_ptr<const Reading> next_window_start;
+
+  bool live() const { return !gone_at; }
+  const wire::PoolReport& report() const { return latest->report; }
+};
+
+using PoolPointer = std::shared_ptr<const PoolSnapshot>;
+
+struct ProcessSnapshot {
+  ProcessKey key;
+  std::string process_id;
+  /// When its connection ended.
+  std::optional<Instant> gone_at;
+  /// Absent until the process has reported to this agent.
+  std::optional<std::uint64_t> pools_over_limit;
+};
+
+/// All that the agent knows of its clients. Every exposition format renders from this.
+struct Snapshot {
+  Instant taken_at;
+  /// By application and index.
+  std::vector<ProcessSnapshot> processes;
+  /// By application, index and name.
+  std::vector<PoolPointer> pools;
+};
+
+}  // namespace poolwatch::agent

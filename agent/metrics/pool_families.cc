@@ -1,0 +1,244 @@
+#include <algorithm>
+#include <array>
+#include <map>
+#include <span>
+
+#include "agent/control/layer_source.h"
+#include "agent/ingest/report_check.h"
+#include "agent/metrics/families.h"
+#include "agent/metrics/recent_window.h"
+#include "proto/buckets.h"
+#include "proto/settings.h"
+
+namespace poolwatch::agent {
+namespace {
+
+Labels process_labels(const ProcessKey& process) {
+  return {{"application", process.application}, {"process_index", std::to_string(process.index)}};
+}
+
+/// One pool's part of one family.
+struct PoolSeries {
+  prometheus::MetricFamily& family;
+  const PoolSnapshot& pool;
+  const wire::Gauges& gauges;
+  const wire::Counters& counters;
+  Instant now;
+
+  Labels labels(Labels extra) const {
+    extra.insert(extra.begin(), {{"application", pool.process.application},
+                                 {"pool", pool.name},
+                                 {"process_index", std::to_string(pool.process.index)}});
+    return extra;
+  }
+
+  template <typename Number>
+  void add(Number value, Labels extra = {}) const {
+    add_series(family, labels(std::move(extra)), value);
+  }
+
+  template <typename Number>
+  void add_if(bool measured, Number value) const {
+    if (measured) add(value);
+  }
+
+  void add_setting(contract::SettingId id) const {
+    const contract::SettingSpec& spec = contract::spec_of(id);
+    const auto& settings = pool.report().configuration().settings();
+    const auto found = std::ranges::find(settings, spec.name, &wire::Setting::name);
+    if (found == settings.end()) return;
+    spec.kind == contract::SettingKind::count ? add(found->value())
+                                              : add(to_seconds(Duration(found->value())));
+  }
+
+  /// Text exposition keeps only the bounds that are powers of two.
+  void add_histogram(const wire::Histogram& histogram) const {
+    namespace buckets = contract::buckets;
+    prometheus::ClientMetric& metric = family.metric.emplace_back();
+    metric.label = labels({});
+    metric.histogram.sample_sum = histogram.sum_seconds();
+    std::uint64_t& total = metric.histogram.sample_count;
+    for (std::size_t bucket = 0; bucket < buckets::kCount; ++bucket) {
+      total += count_in(histogram, bucket);
+      if (bucket % buckets::kPerOctave == 0 || bucket == buckets::kCount - 1) {
+        metric.histogram.bucket.push_back({total, buckets::upper_bound(bucket)});
+      }
+    }
+  }
+
+  template <typename Visit>
+  void for_each_tag(Visit visit) const {
+    for (const wire::TagCounters& tag : counters.tags()) visit(tag.tag(), tag);
+    visit(std::string(kOtherTags), counters.other_tags());
+  }
+};
+
+struct PoolFamily {
+  const char* name;
+  const char* help;
+  void (*collect)(const PoolSeries& series);
+};
+
+void collect_override_active(const PoolSeries& series) {
+  series.add(std::ranges::any_of(
+      series.pool.report().configuration().layers(),
+      [](const wire::Layer& layer) { return layer.name() == kManual && layer.refusal().empty(); }));
+}
+
+void collect_refused_layers(const PoolSeries& series) {
+  series.add(std::ranges::count_if(series.pool.report().configuration().layers(),
+                                   [](const wire::Layer& one) { return !one.refusal().empty(); }));
+}
+
+void collect_retained_bytes(const PoolSeries& series) {
+  for (const wire::ThreadLocalLeaks& leak : series.counters.leaks()) {
+    if (leak.has_retained_bytes()) series.add(leak.retained_bytes(), {{"name", leak.name()}});
+  }
+}
+
+void collect_config_changes(const PoolSeries& series) {
+  std::map<std::string, std::uint64_t> counts = {{"code", 0}, {"expiry", 0}, {"manual", 0}};
+  for (const wire::NamedCount& source : series.counters.config_changes()) {
+    counts[source.name()] = source.count();
+  }
+  for (const auto& [source, count] : counts) series.add(count, {{"source", source}});
+}
+
+void collect_tag_tasks(const PoolSeries& series) {
+  series.for_each_tag([&series](const std::string& tag, const wire::TagCounters& counts) {
+    series.add(counts.ok(), {{"tag", tag}, {"outcome", "ok"}});
+    series.add(counts.error(), {{"tag", tag}, {"outcome", "error"}});
+    series.add(counts.rejected(), {{"tag", tag}, {"outcome", "rejected"}});
+  });
+}
+
+using contract::SettingId;
+
+constexpr auto kPoolGauges = std::to_array<PoolFamily>({
+    {"threads", "Threads that exist.",
+     [](const PoolSeries& s) { s.add_if(s.gauges.has_threads(), s.gauges.threads()); }},
+    {"active_threads", "Threads that are running a task.",
+     [](const PoolSeries& s) {
+       s.add_if(s.gauges.has_active_threads(), s.gauges.active_threads());
+     }},
+    {"active_threads_peak", "The most active threads in the last minute.",
+     [](const PoolSeries& s) {
+       s.add_if(s.gauges.has_active_threads_peak(), s.gauges.active_threads_peak());
+     }},
+    {"core_threads", "Threads that are kept when idle.",
+     [](const PoolSeries& s) { s.add_setting(SettingId::core_threads); }},
+    {"max_threads", "The most threads that may run.",
+     [](const PoolSeries& s) { s.add_setting(SettingId::max_threads); }},
+    {"queue_size", "Tasks that are waiting.",
+     [](const PoolSeries& s) { s.add_if(s.gauges.has_queue_size(), s.gauges.queue_size()); }},
+    {"queue_size_peak", "The most waiting tasks in the last minute.",
+     [](const PoolSeries& s) {
+       s.add_if(s.gauges.has_queue_size_peak(), s.gauges.queue_size_peak());
+     }},
+    {"queue_capacity", "Tasks that may wait; 0 is direct hand-off.",
+     [](const PoolSeries& s) { s.add_setting(SettingId::queue_capacity); }},
+    {"oldest_running_task_seconds", "Age of the longest-running task.",
+     [](const PoolSeries& s) {
+       s.add_if(s.gauges.has_oldest_running_task_seconds(), s.gauges.oldest_running_task_seconds());
+     }},
+    {"oldest_queued_task_seconds", "Age of the longest-waiting task.",
+     [](const PoolSeries& s) {
+       s.add_if(s.gauges.has_oldest_queued_task_seconds(), s.gauges.oldest_queued_task_seconds());
+     }},
+    {"stuck_tasks", "Tasks that have been running for longer than stuck_after.",
+     [](const PoolSeries& s) { s.add_if(s.gauges.has_stuck_tasks(), s.gauges.stuck_tasks()); }},
+    {"stuck_after_seconds", "A task that has run longer counts as stuck.",
+     [](const PoolSeries& s) { s.add_setting(SettingId::stuck_after); }},
+    {"latency_objective_seconds", "A task that runs, or waits, longer counts as slow.",
+     [](const PoolSeries& s) { s.add_setting(SettingId::latency_objective); }},
+    {"override_active", "1 while a manual override is in force.", collect_override_active},
+    {"refused_layers", "Layers of settings that the pool leaves out.", collect_refused_layers},
+    {"report_age_seconds", "Age of the pool's latest report.",
+     [](const PoolSeries& s) { s.add(to_seconds(s.now - s.pool.latest->taken_at)); }},
+    {"thread_local_retained_bytes", "Memory held by a watched thread-local.",
+     collect_retained_bytes},
+});
+
+constexpr auto kPoolCounters = std::to_array<PoolFamily>({
+    {"submitted_tasks_total", "Tasks offered to the pool.",
+     [](const PoolSeries& s) { s.add(s.counters.submitted()); }},
+    {"completed_tasks_total", "Tasks that a worker ran.",
+     [](const PoolSeries& s) {
+       s.add(s.counters.completed_ok(), {{"outcome", "ok"}});
+       s.add(s.counters.completed_error(), {{"outcome", "error"}});
+     }},
+    {"rejected_tasks_total", "Tasks that no worker ran.",
+     [](const PoolSeries& s) {
+       for (const auto& one : s.counters.rejected()) s.add(one.count(), {{"reason", one.name()}});
+     }},
+    {"slow_tasks_total", "Tasks that waited or ran for longer than the latency objective.",
+     [](const PoolSeries& s) {
+       if (s.counters.has_wait()) s.add(s.counters.slow_waits(), {{"phase", "wait"}});
+       if (s.counters.has_run()) s.add(s.counters.slow_runs(), {{"phase", "run"}});
+     }},
+    {"busy_seconds_total", "Time spent in tasks, those still running included.",
+     [](const PoolSeries& s) { s.add(s.counters.busy_seconds()); }},
+    {"thread_start_failures_total", "Threads that the system refused to start.",
+     [](const PoolSeries& s) {
+       s.add_if(s.pool.report().kind() != "probe", s.counters.thread_start_failures());
+     }},
+    {"config_changes_total", "Changes of the settings in effect.", collect_config_changes},
+    {"tag_tasks_total", "Tagged tasks.", collect_tag_tasks},
+    {"tag_busy_seconds_total", "Time spent in tagged tasks.",
+     [](const PoolSeries& s) {
+       s.for_each_tag([&s](auto&& tag, auto& one) { s.add(one.busy_seconds(), {{"tag", tag}}); });
+     }},
+    {"tag_thread_local_leaks_total", "Thread-local values that tasks with this tag left behind.",
+     [](const PoolSeries& s) {
+       s.for_each_tag([&s](auto&& tag, auto& one) { s.add(one.leaks(), {{"tag", tag}}); });
+     }},
+    {"thread_local_leaks_total", "Times that a task left a watched thread-local set.",
+     [](const PoolSeries& s) {
+       for (const auto& leak : s.counters.leaks()) s.add(leak.count(), {{"name", leak.name()}});
+     }},
+});
+
+constexpr auto kPoolHistograms = std::to_array<PoolFamily>({
+    {"task_wait_seconds", "Time from a task's submission to its start.",
+     [](const PoolSeries& s) {
+       if (s.counters.has_wait()) s.add_histogram(s.counters.wait());
+     }},
+    {"task_duration_seconds", "Time from a task's start to its end.",
+     [](const PoolSeries& s) {
+       if (s.counters.has_run()) s.add_histogram(s.counters.run());
+     }},
+});
+
+}  // namespace
+
+void collect_pool_families(const Snapshot& snapshot, const std::string& prefix,
+                           const FamilySink& sink) {
+  using prometheus::MetricType;
+  const auto collect = [&](std::span<const PoolFamily> table, MetricType type) {
+    for (const PoolFamily& row : table) {
+      prometheus::MetricFamily family{prefix + "_" + row.name, row.help, type, {}};
+      for (const PoolPointer& pool : snapshot.pools) {
+        if (type == MetricType::Gauge && !pool->live()) continue;
+        row.collect(
+            {family, *pool, pool->report().gauges(), pool->report().counters(), snapshot.taken_at});
+      }
+      sink(std::move(family));
+    }
+  };
+  collect(kPoolGauges, MetricType::Gauge);
+  collect(kPoolCounters, MetricType::Counter);
+  collect(kPoolHistograms, MetricType::Histogram);
+
+  prometheus::MetricFamily unreported{prefix + "_unreported_pools_total",
+                                      "Pools left out because a process had too many pool names.",
+                                      MetricType::Counter,
+                                      {}};
+  for (const ProcessSnapshot& process : snapshot.processes) {
+    if (const auto count = process.pools_over_limit) {
+      add_series(unreported, process_labels(process.key), *count);
+    }
+  }
+  sink(std::move(unreported));
+}
+
+}  // namespace poolwatch::agent

@@ -1,0 +1,65 @@
+#include "agent/state/state_document.h"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+
+#include "agent/json.h"
+#include "agent/safe_text.h"
+
+namespace poolwatch::agent {
+namespace {
+
+constexpr int kStateFormat = 1;
+
+const Json::Value& stored_member(const Json::Value& item, const char* member,
+                                 bool (Json::Value::*has_type)() const) {
+  if (!item.isObject() || !(item[member].*has_type)()) {
+    throw std::runtime_error(fmt::format("\"{}\" is missing or malformed", member));
+  }
+  return item[member];
+}
+
+}  // namespace
+
+bool StateDocument::load(const std::function<void(const Json::Value&)>& take) {
+  const std::optional<std::string> text = directory_.read(name_ + ".json");
+  if (!text) return true;
+  try {
+    const Result<Json::Value> document = parse_json_object(*text);
+    if (!document) throw std::runtime_error("it is " + document.failure().message);
+    if (const std::uint32_t format = stored_index(*document, "format"); format != kStateFormat) {
+      throw std::runtime_error(
+          fmt::format("it has format {}, and this version reads {}", format, kStateFormat));
+    }
+    for (const Json::Value& item : stored_member(*document, name_.c_str(), &Json::Value::isArray)) {
+      take(item);
+    }
+    return true;
+  } catch (const std::exception& error) {
+    directory_.set_aside(name_ + ".json", error.what());
+    return false;
+  }
+}
+
+std::optional<std::string> StateDocument::save(const std::function<Json::Value()>& items) {
+  const std::scoped_lock lock(save_mutex_);
+  Json::Value document;
+  document["format"] = kStateFormat;
+  document[name_] = items();
+  return directory_.write(name_ + ".json", to_text(document));
+}
+
+std::string stored_text(const Json::Value& item, const char* member) {
+  return printable(stored_member(item, member, &Json::Value::isString).asString());
+}
+
+std::uint32_t stored_index(const Json::Value& item, const char* member) {
+  return stored_member(item, member, &Json::Value::isUInt).asUInt();
+}
+
+WallTime stored_time(const Json::Value& item, const char* member) {
+  return WallTime(WallTime::duration(stored_member(item, member, &Json::Value::isInt64).asInt64()));
+}
+
+}  // namespace poolwatch::agent
