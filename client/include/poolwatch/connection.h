@@ -11,7 +11,8 @@ namespace poolwatch {
 /// How the process reports. None of it is needed: the first pool starts the reporter. A field that
 /// is left unset comes from the environment.
 struct ConnectionOptions {
-  /// The `application` label, up to 128 bytes. Default: POOLWATCH_APPLICATION, or the program's name.
+  /// The `application` label, up to 128 bytes. Default: POOLWATCH_APPLICATION, or the program's
+  /// name.
   std::optional<std::string> application = {};
 
   /// Default: POOLWATCH_SOCKET, or where an agent without flags listens.

@@ -21,10 +21,11 @@ namespace poolwatch {
 
 /// A thread pool that measures every task, and that an operator can see and resize while it runs.
 ///
-/// A task is any callable, move-only ones too, that takes nothing or a std::stop_token. Every method
-/// may be called from any thread, the pool's own included. The pool promises:
+/// A task is any callable, move-only ones too, that takes nothing or a std::stop_token. Every
+/// method may be called from any thread, the pool's own included. The pool promises:
 ///
-/// 1. Every task ends exactly once, completed or rejected, and nothing vanishes silently. An accepted
+/// 1. Every task ends exactly once, completed or rejected, and nothing vanishes silently. An
+/// accepted
 ///    task that never runs makes its future throw Rejected and calls its `on_rejected`; with
 ///    neither, the Rejected goes to `on_error`, as does an exception from a posted task.
 /// 2. Tasks of one priority start in order. No task waits while the pool has an idle worker or may
@@ -76,9 +77,9 @@ class POOLWATCH_API Executor {
     return submit_with(&options, std::forward<F>(task));
   }
 
-  /// Posts a range of tasks in order, at less cost than one by one, and returns how many were taken.
-  /// It follows `when_full`, but stops at the first refusal instead of throwing: the rest are
-  /// counted as rejected and never run. Tasks are moved from an rvalue container, else copied.
+  /// Posts a range of tasks in order, at less cost than one by one, and returns how many were
+  /// taken. It follows `when_full`, but stops at the first refusal instead of throwing: the rest
+  /// are counted as rejected and never run. Tasks are moved from an rvalue container, else copied.
   template <typename Range>
   [[nodiscard]] std::size_t post_bulk(Range&& tasks) {
     return post_bulk_with(nullptr, std::forward<Range>(tasks));
@@ -109,8 +110,8 @@ class POOLWATCH_API Executor {
   /// The same, but gives up after `limit` and returns false.
   [[nodiscard]] bool wait_idle(std::chrono::nanoseconds limit);
 
-  /// Refuses new tasks, runs those that are queued, and waits for the threads to end. Called from one
-  /// of the pool's own tasks it does not wait, and the pool drains behind it.
+  /// Refuses new tasks, runs those that are queued, and waits for the threads to end. Called from
+  /// one of the pool's own tasks it does not wait, and the pool drains behind it.
   void shutdown();
 
   /// The same for up to `grace`, and then returns true. Otherwise it rejects what is still queued,
@@ -123,7 +124,7 @@ class POOLWATCH_API Executor {
   class Impl;
 
   void offer(detail::TaskRef task, const TaskOptions* options);
-  bool try_offer(detail::TaskRef task, const TaskOptions* options) noexcept;
+  bool try_offer(detail::TaskRef task, const TaskOptions* options);
   std::size_t offer_bulk(std::span<const detail::TaskRef> tasks, std::size_t following,
                          const TaskOptions* options);
   /// Counts a task whose callable could not be copied, and reports the exception in flight.
@@ -132,7 +133,8 @@ class POOLWATCH_API Executor {
   template <typename F>
   bool try_post_with(const TaskOptions* options, F&& task) noexcept {
     try {
-      return try_offer(detail::PostedParcel<F>(std::in_place, std::forward<F>(task)).ref(), options);
+      return try_offer(detail::PostedParcel<F>(std::in_place, std::forward<F>(task)).ref(),
+                       options);
     } catch (...) {
       refuse_unbuilt(options);
       return false;

@@ -46,8 +46,8 @@ struct ExecutorOptions {
 
   Bounds bounds = {};
 
-  /// Threads are named this, a dash and a number, shortened to Linux's 15 bytes. Default: the pool's
-  /// name.
+  /// Threads are named this, a dash and a number, shortened to Linux's 15 bytes. Default: the
+  /// pool's name.
   std::string thread_name = {};
 
   /// From -20 to 19. Default: that of the thread that creates the pool. A value that the process

@@ -33,8 +33,8 @@ struct ProbeOptions {
   Bounds bounds = {};
 
   /// Gives the pool the sizes in its argument, which are those of the three above that you set; an
-  /// operator can change only those. To refuse, throw. It runs on the reporter's thread, so it should
-  /// not wait for tasks. Without it, a resize is refused.
+  /// operator can change only those. To refuse, throw. It runs on the reporter's thread, so it
+  /// should not wait for tasks. Without it, a resize is refused.
   std::function<void(const Settings&)> resize = {};
 
   /// How many threads the pool has now. The reporter calls it each second.
@@ -61,8 +61,9 @@ struct ProbeTaskOptions {
 /// counted; `resize` and `count_threads` are not called once it is destroyed.
 class POOLWATCH_API Probe {
  public:
-  /// Measures one task until it is destroyed, on the thread that made it. Scopes on one thread end in
-  /// reverse order, so do not keep one across a co_await. Leaving by an exception fails the task.
+  /// Measures one task until it is destroyed, on the thread that made it. Scopes on one thread end
+  /// in reverse order, so do not keep one across a co_await. Leaving by an exception fails the
+  /// task.
   using Scope = detail::ProbeScope;
 
   /// Throws std::invalid_argument for options that cannot hold.
@@ -71,9 +72,9 @@ class POOLWATCH_API Probe {
   Probe& operator=(const Probe&) = delete;
   ~Probe();
 
-  /// Returns a callable that takes, returns and throws what `task` does. It counts as queued from now
-  /// until it is called, and as rejected (`dropped`) if it is destroyed first. It can be copied if
-  /// `task` can: the copies are one task, of which the first call is measured.
+  /// Returns a callable that takes, returns and throws what `task` does. It counts as queued from
+  /// now until it is called, and as rejected (`dropped`) if it is destroyed first. It can be copied
+  /// if `task` can: the copies are one task, of which the first call is measured.
   template <typename F>
   [[nodiscard]] detail::WrappedTask<std::decay_t<F>> wrap(F&& task) {
     return wrap({}, std::forward<F>(task));
@@ -83,16 +84,16 @@ class POOLWATCH_API Probe {
     return {std::forward<F>(task), issue(options)};
   }
 
-  /// For where a framework makes the call, and there is nothing to wrap. The wait is unknown, and is
-  /// not recorded.
+  /// For where a framework makes the call, and there is nothing to wrap. The wait is unknown, and
+  /// is not recorded.
   [[nodiscard]] Scope enter(ProbeTaskOptions options = {});
 
   /// Counts a task that the pool refused before it was wrapped.
   void report_rejected(RejectReason reason = RejectReason::queue_full,
                        ProbeTaskOptions options = {});
 
-  /// As Executor's. A new size goes through `resize` if there is one, and is otherwise taken as news
-  /// of what the pool now has.
+  /// As Executor's. A new size goes through `resize` if there is one, and is otherwise taken as
+  /// news of what the pool now has.
   void reconfigure(const Settings& settings);
   Settings settings() const;
   /// `threads` is 0 without `count_threads`.

@@ -46,7 +46,8 @@ struct TaskInfo {
 using TaskHook = std::function<void(const TaskInfo&)>;
 
 /// Is given what nobody else would hear of: an exception from a posted task or a hook, and the
-/// Rejected of an accepted task that has neither a future nor `on_rejected`. Any thread may call it.
+/// Rejected of an accepted task that has neither a future nor `on_rejected`. Any thread may call
+/// it.
 using ErrorHandler = std::function<void(std::exception_ptr)>;
 
 }  // namespace poolwatch

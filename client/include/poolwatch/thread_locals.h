@@ -32,7 +32,7 @@ class [[nodiscard]] ThreadLocalWatch {
 /// is first left and whenever it has grown. `size` gives the bytes that it holds. A value that was
 /// set before the task began, as by `on_thread_start`, is not the task's and is left alone.
 ///
-/// Throws std::invalid_argument without a name or `is_set`, and past 64 watches.
+/// Throws std::invalid_argument without a name or `is_set`, and past 64 different names.
 POOLWATCH_API ThreadLocalWatch watch_thread_local(std::string name, std::function<bool()> is_set,
                                                   std::function<void()> clear = {},
                                                   std::function<std::size_t()> size = {});

@@ -163,7 +163,8 @@ class Parcel {
  public:
   template <typename First, typename Second>
   Parcel(First&& first, Second&& second) {
-    ::new (static_cast<void*>(bytes_)) Body(std::forward<First>(first), std::forward<Second>(second));
+    ::new (static_cast<void*>(bytes_))
+        Body(std::forward<First>(first), std::forward<Second>(second));
   }
   Parcel(const Parcel&) = delete;
   Parcel& operator=(const Parcel&) = delete;

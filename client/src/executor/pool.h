@@ -1,0 +1,174 @@
+#pragma once
+
+#include <pthread.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+#include <stop_token>
+#include <string>
+
+#include "client/src/executor/crew.h"
+#include "client/src/executor/depth_gate.h"
+#include "client/src/executor/task_queue.h"
+#include "client/src/executor/thread_maker.h"
+#include "client/src/report/watched_pool.h"
+#include "client/src/system/lock.h"
+#include "client/src/task/instruments.h"
+#include "poolwatch/executor_options.h"
+
+namespace poolwatch::internal {
+
+class Worker;
+
+/// The state behind an Executor, shared with its workers. It joins the queue to the crew under one
+/// lock. Its methods are spread by job over admission.cc, staffing.cc, upkeep.cc and pool.cc.
+///
+/// 1. A submitter takes the lock for each task. A worker takes it only to start or stop being busy;
+///    from one task to the next it claims without.
+/// 2. So under the lock, the queue's depth plus the busy workers is exactly the work in the pool,
+/// and
+///    it can only fall. Admission is decided on that.
+/// 3. Threads are created under the lock, so the count of threads is never a hope, and a task is
+///    queued only if there is a thread.
+/// 4. None of the host's code runs under the lock, but for a task's noexcept move constructor.
+/// 5. A task whose future or on_rejected is still to be told is `unsettled_`; waiting for an idle
+/// pool
+///    covers those too.
+class Pool final : public WatchedPool, public std::enable_shared_from_this<Pool> {
+ public:
+  enum class Next : std::uint8_t { work, sleep, retire };
+
+  /// Has no settings until apply().
+  Pool(const std::string& name, const ExecutorOptions& options, std::shared_ptr<Ledger> ledger,
+       ThreadMaker::Create create = ::pthread_create);
+  ~Pool() override;
+
+  Reading read() override;
+  Load take_peak() override;
+  void apply(const contract::SettingValues& settings) override;
+
+  /// Queues the task or runs it inline; or refuses it, and says why. `patient` lets it follow a
+  /// policy that waits or runs inline. In every case the caller's body is destroyed.
+  std::optional<RejectReason> offer(Arrival& arrival, bool patient) noexcept;
+  /// Queues as many as need no decision, all under one lock, and returns how many.
+  std::size_t offer_easy(std::span<const TaskRef> tasks, Arrival& arrival) noexcept;
+  /// Counts tasks that are refused without being offered.
+  void refuse(RejectReason reason, std::string_view tag, std::uint64_t count) noexcept;
+
+  bool wait_idle(TimePoint deadline);
+  bool shutdown(TimePoint deadline);
+  /// Whether the caller is doing this pool's work, and so cannot wait for the pool.
+  bool is_caller_inside() const;
+
+  Instruments& instruments() { return instruments_; }
+
+ private:
+  friend class Worker;
+  using Locked = std::unique_lock<Lock>;
+
+  /// Bits of `attention_`: why a busy worker should take the lock.
+  static constexpr std::uint32_t kSurplus = 1;
+  static constexpr std::uint32_t kSubmitterWaits = 2;
+
+  /// How often the front of the queue is looked at, while tasks wait that can expire.
+  static constexpr std::chrono::milliseconds kExpiryInterval{10};
+  static constexpr std::chrono::milliseconds kStartRetryInterval{100};
+  static constexpr std::chrono::seconds kTrimInterval{2};
+
+  // admission.cc
+  std::optional<RejectReason> offer_slowly(Arrival& arrival, bool patient, Locked lock) noexcept;
+  std::optional<RejectReason> admit_by_policy(Arrival& arrival, bool patient, Locked& lock);
+  /// Whether room is all that a task needs.
+  bool is_open() const { return !closed_ && crew_.threads() > 0 && crew_.can_start(); }
+  bool has_room();
+  bool may_wait_for_room() const;
+  void wait_for_room(TimePoint deadline, Locked& lock);
+  void enqueue(const Arrival& arrival);
+  void run_inline(Arrival& arrival);
+  void reset_gate();
+
+  // staffing.cc
+  /// Gets a worker on its way if the queue wants one. Returns the bell to ring once the lock is
+  /// released, if any.
+  [[nodiscard]] FutexWord* summon();
+  static void ring(FutexWord* bell) {
+    if (bell != nullptr) futex_wake_one(bell);
+  }
+  bool start_worker();
+  void set_crew_limits();
+  void note_birth(Worker& worker);
+  /// For a worker that has no task. `owes` says that it has yet to settle its last one.
+  Next check_in(Worker& worker, bool owes, bool must_retire = false);
+  void note_room();
+  void note_settled();
+  void notify_waiters();
+
+  // upkeep.cc
+  /// Takes a task out of the queue, on any thread, and rejects it.
+  class Removal;
+  void reject(TakenTask& task, RejectReason reason) noexcept;
+  void reject_queued(RejectReason reason, Locked& lock);
+  void schedule_upkeep(std::chrono::nanoseconds delay);
+  void upkeep(TimePoint scheduled_for);
+  /// Schedules or does whatever is due. Returns a bell, as summon() does.
+  [[nodiscard]] FutexWord* catch_up();
+  void allow_starts_again();
+  bool can_expire() const { return has_had_deadlines_ || queue_timeout_.load() > 0; }
+
+  // pool.cc
+  bool is_idle();
+  /// Ends a shutdown whose deadline has passed.
+  void cancel();
+  std::int64_t queue_size();
+
+  // Read by every worker for every task; seldom written.
+  Instruments instruments_;
+  alignas(2 * kCacheLine) std::atomic<std::uint32_t> attention_{0};
+  std::atomic<Ticks> queue_timeout_{0};
+  const std::function<void()> on_thread_start_;
+  const std::function<void()> on_thread_stop_;
+  std::stop_source stop_;
+
+  // All that follows is guarded by lock_. What a submitter needs comes first.
+  alignas(2 * kCacheLine) Lock lock_;
+  /// A task that is queued now will be looked at by upkeep() in time, if it can expire.
+  bool expiry_covered_ = true;
+  std::uint64_t submitted_ = 0;
+  DepthGate gate_;
+  Crew crew_;
+  TaskQueue queue_;
+
+  Crew::Limits limits_;
+  std::int64_t capacity_ = 0;
+  WhenFull when_full_ = WhenFull::reject;
+  std::chrono::nanoseconds keep_alive_{};
+  bool closed_ = false;
+  bool cancelled_ = false;
+
+  std::int64_t peak_busy_ = 0;
+  std::int64_t unsettled_ = 0;
+  std::int64_t blocked_submitters_ = 0;
+  std::int64_t blocked_workers_ = 0;
+  std::int64_t rest_waiters_ = 0;
+  std::condition_variable_any room_;
+  std::condition_variable_any rest_;
+
+  ThreadMaker thread_maker_;
+  std::uint64_t threads_made_ = 0;
+  std::uint64_t start_failures_ = 0;
+  TimePoint may_start_again_;
+  /// Each worker that retires joins the one before it, so joining this one joins them all.
+  std::optional<pthread_t> last_retired_;
+
+  bool has_had_deadlines_ = false;
+  TimePoint upkeep_at_ = TimePoint::max();
+  TimePoint trim_at_;
+};
+
+}  // namespace poolwatch::internal

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <new>
+
+#include "client/src/executor/queued_task.h"
+#include "client/src/system/futex.h"
+
+namespace poolwatch::internal {
+
+/// Raw room for a task that does not fit its slot.
+struct alignas(kCacheLine) Annex {
+  const TaskOps* ops;
+  bool has_extras;
+  alignas(TaskExtras) std::byte extras[sizeof(TaskExtras)];
+  alignas(std::max_align_t) std::byte body[detail::kLargeBodyBytes];
+};
+
+/// One queued task, in one cache line.
+struct alignas(kCacheLine) Slot {
+  static bool fits(const Arrival& arrival) {
+    return arrival.task.ops->size <= detail::kSmallBodyBytes && arrival.extras == nullptr;
+  }
+
+  /// `room` is used only if the task does not fit. The source's body is left to be destroyed.
+  void fill(const Arrival& arrival, Annex* room) {
+    enqueued = arrival.enqueued;
+    deadline = arrival.deadline;
+    if (fits(arrival)) [[likely]] {
+      ops = arrival.task.ops;
+      move_body(body, arrival.task);
+      return;
+    }
+    ops = nullptr;
+    annex = room;
+    room->ops = arrival.task.ops;
+    room->has_extras = arrival.extras != nullptr;
+    if (room->has_extras) ::new (room->extras) TaskExtras(std::move(*arrival.extras));
+    move_body(room->body, arrival.task);
+  }
+
+  /// Leaves `enqueued` and `deadline` as they are: the pool may be looking at them.
+  void empty_into(TakenTask& task) {
+    task.enqueued = enqueued;
+    task.deadline = deadline;
+    TaskRef source{ops, body};
+    if (ops == nullptr) [[unlikely]] {
+      source = {annex->ops, annex->body};
+      if (annex->has_extras) {
+        auto* extras = std::launder(reinterpret_cast<TaskExtras*>(annex->extras));
+        task.extras.emplace(std::move(*extras));
+        extras->~TaskExtras();
+      }
+    }
+    task.ops = source.ops;
+    move_body(task.body, source);
+    destroy_body(source);
+  }
+
+  /// The task's position in its lane, plus one. Storing it publishes the rest.
+  std::atomic<std::uint64_t> stamp{0};
+  /// Null if the task is in its annex.
+  const TaskOps* ops = nullptr;
+  Ticks enqueued = 0;
+  TimePoint deadline;
+  union {
+    alignas(std::max_align_t) std::byte body[detail::kSmallBodyBytes];
+    Annex* annex = nullptr;
+  };
+};
+static_assert(sizeof(Slot) == kCacheLine);
+
+}  // namespace poolwatch::internal

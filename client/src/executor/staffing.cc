@@ -1,0 +1,133 @@
+// How a Pool's workers come, sleep and go. Crew decides; this carries it out.
+
+#include <cerrno>
+
+#include "client/src/executor/pool.h"
+#include "client/src/executor/worker.h"
+
+namespace poolwatch::internal {
+
+FutexWord* Pool::summon() {
+  // The bound first, which is free.
+  if (!crew_.wants(static_cast<std::int64_t>(queue_.depth_bound())) ||
+      !crew_.wants(static_cast<std::int64_t>(queue_.depth()))) {
+    return nullptr;
+  }
+  const Crew::Summons summons = crew_.summon();
+  if (summons.start) {
+    start_worker();
+    return nullptr;
+  }
+  summons.wake->bell.store(1, std::memory_order_release);
+  return &summons.wake->bell;
+}
+
+bool Pool::start_worker() {
+  int error = ENOMEM;
+  try {
+    crew_.reserve_seat();
+    auto worker = std::make_unique<Worker>(shared_from_this(), threads_made_ + 1);
+    queue_.attach(worker->reader());
+    error = thread_maker_.start(&Worker::main, worker.get());
+    if (error == 0) {
+      ++threads_made_;
+      // The thread owns it now, and waits for the lock.
+      crew_.started(worker.release()->seat());
+    } else {
+      queue_.detach(worker->reader());
+    }
+  } catch (const std::bad_alloc&) {
+    error = ENOMEM;
+  }
+  crew_.set_can_start(error == 0);
+  if (error != 0) {
+    ++start_failures_;
+    may_start_again_ = time_after(kStartRetryInterval);
+    schedule_upkeep(kStartRetryInterval);
+  }
+  reset_gate();
+  return error == 0;
+}
+
+void Pool::set_crew_limits() {
+  crew_.set_limits(cancelled_ ? Crew::Limits{} : limits_);
+  if (crew_.has_surplus()) attention_.fetch_or(kSurplus);
+  reset_gate();
+  // Whether each may stay, and for how long, has changed. Rare enough to ring under the lock.
+  for (Seat* seat : crew_.idle()) {
+    seat->bell.store(1, std::memory_order_release);
+    ring(&seat->bell);
+  }
+  room_.notify_all();
+}
+
+void Pool::note_birth(Worker& worker) {
+  Locked lock(lock_);
+  crew_.born(worker.seat());
+  FutexWord* bell = summon();
+  lock.unlock();
+  ring(bell);
+}
+
+Pool::Next Pool::check_in(Worker& worker, bool owes, bool must_retire) {
+  Locked lock(lock_);
+  Seat& seat = worker.seat();
+  const bool has_worked = seat.state == Seat::State::busy || seat.state == Seat::State::starting;
+  crew_.arrive(seat);
+
+  Next next = Next::retire;
+  if (!must_retire && !crew_.has_surplus()) {
+    if (queue_.claim_at_once(worker.reader())) {
+      next = Next::work;
+    } else if (!closed_ && worker.may_rest(has_worked, crew_.above_core(), keep_alive_)) {
+      next = Next::sleep;
+    }
+  }
+
+  if (next == Next::work) {
+    crew_.work(seat);
+    peak_busy_ = std::max(peak_busy_, crew_.busy());
+  } else if (next == Next::sleep) {
+    seat.bell.store(0, std::memory_order_relaxed);
+    crew_.rest(seat);
+  } else {
+    crew_.leave(seat);
+    queue_.detach(worker.reader());
+    worker.set_predecessor(std::exchange(last_retired_, ::pthread_self()));
+  }
+  if (next != Next::work && owes) ++unsettled_;
+  if ((attention_.load(std::memory_order_relaxed) & kSurplus) != 0 && !crew_.has_surplus()) {
+    attention_.fetch_and(~kSurplus);
+  }
+  if (queue_.is_swollen()) schedule_upkeep(kTrimInterval);
+  reset_gate();
+  notify_waiters();
+  FutexWord* bell = summon();
+  lock.unlock();
+  ring(bell);
+  return next;
+}
+
+void Pool::note_room() {
+  const std::lock_guard lock(lock_);
+  attention_.fetch_and(~kSubmitterWaits);
+  notify_waiters();
+}
+
+void Pool::note_settled() {
+  const std::lock_guard lock(lock_);
+  --unsettled_;
+  notify_waiters();
+}
+
+void Pool::notify_waiters() {
+  // A blocked worker may have to give up though there is no room, so it must not be passed over.
+  if (blocked_workers_ > 0) {
+    room_.notify_all();
+  } else if (blocked_submitters_ > 0) {
+    room_.notify_one();
+  }
+  if (rest_waiters_ > 0 && is_idle()) rest_.notify_all();
+}
+
+}  // namespace poolwatch::internal

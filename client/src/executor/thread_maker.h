@@ -1,0 +1,45 @@
+#pragma once
+
+#include <pthread.h>
+#include <sched.h>
+
+#include <csignal>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+
+#include "client/src/task/error_sink.h"
+#include "poolwatch/executor_options.h"
+
+namespace poolwatch::internal {
+
+/// Starts a pool's threads. Whichever thread happens to start one, it is as if the pool's creator
+/// had: it does not take on a submitter's pinning or nice value, or the reporter's signal mask.
+class ThreadMaker {
+ public:
+  /// As pthread_create. Tests give one that fails.
+  using Create = std::function<int(pthread_t*, const pthread_attr_t*, void* (*)(void*), void*)>;
+
+  /// Throws std::invalid_argument for a nice value or stack size that no thread can have.
+  ThreadMaker(const std::string& pool, const ExecutorOptions& options, Create create);
+
+  /// Returns 0 or an errno value. Calls must not overlap.
+  int start(void* (*body)(void*), void* argument);
+
+  /// The first thing that the new thread calls.
+  void prepare_this_thread(std::uint64_t number, const ErrorSink& errors) const;
+
+ private:
+  const Create create_;
+  const std::string name_;
+  const std::optional<int> nice_;
+  const std::optional<std::size_t> stack_size_;
+  const int creator_nice_;
+  cpu_set_t creator_cpus_{};
+  sigset_t signal_mask_{};
+  bool started_any_ = false;
+};
+
+}  // namespace poolwatch::internal

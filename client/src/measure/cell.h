@@ -1,0 +1,74 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "client/src/measure/tag_tally.h"
+#include "client/src/system/clock.h"
+#include "client/src/system/lock.h"
+#include "proto/buckets.h"
+
+namespace poolwatch::internal {
+
+/// A value that one thread writes and any may read, so adding needs no locked instruction.
+template <typename T>
+class Published {
+ public:
+  void add(T amount) { set(value_.load(std::memory_order_relaxed) + amount); }
+  void set(T value) { value_.store(value, std::memory_order_release); }
+  T get() const { return value_.load(std::memory_order_acquire); }
+
+ private:
+  std::atomic<T> value_{};
+};
+
+/// One phase of tasks, their wait or their run. Its count is the sum of its buckets, so that no
+/// reader can see the two disagree.
+struct PhaseCell {
+  void observe(Ticks ticks, Ticks objective) {
+    const double seconds = Clock::seconds(ticks);
+    buckets[contract::buckets::index_of(seconds)].add(1);
+    // In seconds: a deep queue's waits, in ticks, would overflow 64 bits within days.
+    sum_seconds.add(seconds);
+    if (ticks > objective) [[unlikely]] {
+      slow.add(1);
+    }
+  }
+
+  Published<double> sum_seconds;
+  Published<std::uint64_t> slow;
+  std::array<Published<std::uint64_t>, contract::buckets::kCount> buckets;
+};
+
+/// What one thread has measured for one pool. Only that thread writes it, after every task, so a
+/// task shares no cache line with another thread's and a hung worker hides nothing.
+struct alignas(kCacheLine) Cell {
+  /// When the task in progress began; 0 between tasks.
+  Published<Ticks> running_since;
+  Published<std::uint64_t> ok;
+  Published<std::uint64_t> failed;
+  /// Run time of tasks inside another task of the same pool, which was busy time already.
+  Published<double> nested_seconds;
+
+  // A Probe's queue is only seen through these.
+  Published<std::uint64_t> wrapped;
+  Published<std::uint64_t> unwrapped;
+  Published<std::uint64_t> entered;
+
+  /// The thread has ended, and will write no more.
+  Published<bool> abandoned;
+
+  PhaseCell wait;
+  PhaseCell run;
+
+  /// Guards what follows against the reporter.
+  Lock lock;
+  std::unique_ptr<TagTally> tags;
+  std::map<std::string, std::uint64_t> retained_bytes;
+};
+
+}  // namespace poolwatch::internal

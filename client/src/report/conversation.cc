@@ -1,0 +1,86 @@
+#include "client/src/report/conversation.h"
+
+namespace poolwatch::internal {
+namespace {
+
+/// Room for a whole round of the largest reports, so that a round never holds up a command.
+constexpr std::size_t kMostPendingBytes = std::size_t{32} << 20;
+
+}  // namespace
+
+Conversation::Conversation(Registry& registry, const Hello& hello) : registry_(registry) {
+  contract::append_frame(output_, encode_hello(hello));
+}
+
+bool Conversation::wants_input() const { return output_.size() < kMostPendingBytes; }
+
+void Conversation::receive(std::string_view bytes) {
+  input_.feed(bytes);
+  while (!failure_) {
+    const auto frame = input_.next();
+    if (!frame) break;
+    handle(decode_agent_message(*frame));
+  }
+  if (!input_.error().empty()) handle(Malformed{input_.error()});
+}
+
+void Conversation::handle(const AgentMessage& message) {
+  if (const auto* welcome = std::get_if<Welcome>(&message)) {
+    process_index_ = welcome->process_index;
+  } else if (const auto* command = std::get_if<Command>(&message)) {
+    contract::append_frame(output_, encode_reply(command->id, obey(*command)));
+  } else if (const auto* malformed = std::get_if<Malformed>(&message)) {
+    failure_ = "the agent sent something unreadable: " + malformed->cause;
+  } else if (const auto* refusal = std::get_if<AgentRefusal>(&message)) {
+    if (refusal->pool) {
+      pool_refusal_ = "the agent refused pool " + *refusal->pool + ": " + refusal->reason;
+    } else {
+      failure_ = "the agent refused this process: " + refusal->reason;
+    }
+  }
+}
+
+Answer Conversation::obey(const Command& command) {
+  const auto refuse = [&](Status status, const char* cause) {
+    return Answer{Refusal{status, command.pool + ": " + cause}};
+  };
+  if (!command.set_layers) {
+    return refuse(Status::unsupported,
+                  "this client (" POOLWATCH_VERSION ") does not know the command");
+  }
+  const TimePoint now = std::chrono::steady_clock::now();
+  if (command.obey_until && now > *command.obey_until) {
+    return refuse(Status::too_late, "the command came too late");
+  }
+  const auto record = registry_.find_listed(command.pool);
+  if (!record) return refuse(Status::no_such_pool, "the process has no such pool");
+  Answer answer = record->obey(*command.set_layers, now);
+  if (record->take_news()) write_report(*record);
+  return answer;
+}
+
+void Conversation::write_report(PoolRecord& record) {
+  const PoolReport report = record.report(std::chrono::steady_clock::now());
+  // A name is claimed before its pool is built, which may fail.
+  if (report.generation > 0) contract::append_frame(output_, encode_pool(report));
+}
+
+void Conversation::write_due_reports() {
+  for (const auto& [record, live] : registry_.listed()) {
+    if (record->take_news() || (round_due_ && (live || first_round_))) write_report(*record);
+  }
+  if (round_due_) contract::append_frame(output_, encode_process(registry_.pools_over_limit()));
+  round_due_ = false;
+  first_round_ = false;
+}
+
+std::string_view Conversation::output() {
+  if (sent_ == output_.size()) {
+    output_.clear();
+    sent_ = 0;
+    write_due_reports();
+  }
+  return std::string_view(output_).substr(sent_);
+}
+
+}  // namespace poolwatch::internal

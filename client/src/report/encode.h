@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "client/src/report/pool_record.h"
+
+/// The client's messages of proto/wire.proto, each as a whole ClientMessage. They are written with
+/// protozero, since a second libprotobuf in the host's process would abort it.
+namespace poolwatch::internal {
+
+struct Hello {
+  std::string application;
+  std::string process_id;
+  std::uint32_t pid = 0;
+  std::optional<std::uint32_t> process_index;
+};
+
+std::string encode_hello(const Hello& hello);
+std::string encode_process(std::uint64_t pools_over_limit);
+std::string encode_pool(const PoolReport& report);
+std::string encode_reply(std::uint64_t command_id, const Answer& answer);
+
+}  // namespace poolwatch::internal

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "client/src/measure/ledger.h"
+#include "client/src/measure/peak_window.h"
+#include "client/src/report/watched_pool.h"
+#include "client/src/tuning/layers.h"
+
+namespace poolwatch::internal {
+
+/// All that the agent is told of one pool name.
+struct PoolReport {
+  std::string name;
+  bool is_probe = false;
+  std::uint64_t generation = 0;
+  std::optional<TimePoint> ended_at;
+  TimePoint taken_at;
+  Configuration configuration;
+  Reading reading;
+  Load peak;
+  Ledger::Snapshot ledger;
+  std::map<std::string, std::uint64_t> config_changes;
+};
+
+struct LayersCommand {
+  std::vector<Layer> layers;
+  bool dry_run = false;
+  std::string source;
+};
+
+struct Answer {
+  std::optional<Refusal> refusal;
+  Configuration before = {};
+  Configuration after = {};
+};
+
+/// What belongs to a pool's name rather than to one pool: its counters and the layers above its
+/// code. Both carry on when the pool is recreated. Any thread may call it.
+///
+/// 1. `configuration_` is what the live pool has in effect: it changes only after apply() returned.
+/// 2. A pool may still be counting after its owner is gone (a Probe's tasks, an Executor destroyed
+/// by
+///    its own task). It stays in `ending_` until nothing else holds it.
+class PoolRecord {
+ public:
+  explicit PoolRecord(std::string name) : name_(std::move(name)) {}
+
+  const std::string& name() const { return name_; }
+  const std::shared_ptr<Ledger>& ledger() const { return ledger_; }
+
+  void attach(std::shared_ptr<WatchedPool> pool, CodeLayer code);
+  /// The caller has let go of the pool.
+  void detach();
+
+  /// Returns the new code layer. Throws std::invalid_argument, or what the pool throws.
+  CodeLayer reconfigure(const SettingValues& changes);
+  SettingValues settings() const;
+  Answer obey(const LayersCommand& command, TimePoint now);
+
+  /// Ends layers whose time has come, and returns when the next one's will.
+  TimePoint expire_layers(TimePoint now);
+  /// Keeps the windows moving; about once a second, agent or not.
+  void tick(TimePoint now);
+  PoolReport report(TimePoint now);
+
+  /// Whether there is news that should not wait for the next round of reports.
+  bool take_news() { return has_news_.exchange(false); }
+  void mark_news() { has_news_.store(true); }
+
+ private:
+  using Locked = std::unique_lock<std::mutex>;
+
+  Locked lock() const;
+  void put_into_effect(Configuration configuration, const std::string& source);
+  /// Returns those that are finished, to be destroyed outside the lock.
+  std::vector<std::shared_ptr<WatchedPool>> fold_ended();
+
+  const std::string name_;
+  const std::shared_ptr<Ledger> ledger_ = std::make_shared<Ledger>();
+  std::atomic<bool> has_news_{false};
+  /// The thread that is in the pool's apply(), and so perhaps in a Probe's resize callback.
+  std::atomic<std::thread::id> applying_;
+
+  mutable std::mutex mutex_;
+  std::shared_ptr<WatchedPool> live_;
+  std::vector<std::shared_ptr<WatchedPool>> ending_;
+  std::uint64_t generation_ = 0;
+  std::optional<TimePoint> ended_at_;
+  CodeLayer code_;
+  Configuration configuration_;
+  /// Layers that a new Probe is yet to be given.
+  std::vector<Layer> inherited_;
+  std::map<std::string, std::uint64_t> config_changes_;
+  Totals carried_;
+  Totals last_reported_;
+  PeakWindow peaks_;
+};
+
+}  // namespace poolwatch::internal

@@ -1,0 +1,132 @@
+#include "client/src/report/reporter.h"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "client/src/report/environment.h"
+#include "client/src/system/fork.h"
+#include "client/src/system/warn.h"
+
+namespace poolwatch::internal {
+namespace {
+
+/// Runs at exit and at dlclose, after every static object, and so every static pool, is destroyed.
+[[gnu::destructor(101)]] void stop_reporter() {
+  if (Reporter* reporter = PerProcess<Reporter>::peek()) reporter->stop();
+}
+
+}  // namespace
+
+bool Reporter::start() {
+  const std::lock_guard lock(mutex_);
+  if (status_.state == ConnectionState::not_started) {
+    const Environment environment = read_environment();
+    if (!environment.disabled) {
+      const std::lock_guard fork_lock(Fork::mutex());
+      link_.emplace(registry_, environment.application, environment.socket);
+      Fork::on_child([] {
+        if (Reporter* inherited = PerProcess<Reporter>::peek()) inherited->close_in_child();
+      });
+    }
+    status_.state = environment.disabled ? ConnectionState::disabled : ConnectionState::no_agent;
+  }
+  if (!link_) return false;
+  if (!stopping_.load() && !thread_.start("poolwatch", [] { PerProcess<Reporter>::get().run(); })) {
+    status_.detail = "the system has no thread for the reporter; the next new pool tries again";
+    warn("", status_.detail);
+  }
+  return true;
+}
+
+void Reporter::close_in_child() {
+  if (link_) link_->close_in_child();
+  for (OwnSocket& end : doorbell_) end.close();
+}
+
+void Reporter::wake() {
+  if (woken_.exchange(true)) return;
+  const int host_errno = errno;
+  const std::lock_guard lock(Fork::mutex());
+  if (const int fd = doorbell_[1].fd(); fd >= 0) ::send(fd, "!", 1, MSG_NOSIGNAL);
+  errno = host_errno;
+}
+
+void Reporter::stop() {
+  {
+    const std::lock_guard lock(mutex_);
+    stopping_.store(true);
+  }
+  wake();
+  thread_.join_briefly();
+}
+
+bool Reporter::has_started() const { return status().state != ConnectionState::not_started; }
+
+ConnectionStatus Reporter::status() const {
+  const std::lock_guard lock(mutex_);
+  return status_;
+}
+
+void Reporter::run() {
+  for (bool last = false; !last;) {
+    woken_.store(false);
+    last = stopping_.load();
+    try {
+      if (last) {
+        link_->finish();
+      } else {
+        step();
+      }
+    } catch (const std::exception& error) {
+      warn("reporter", error.what());
+      if (!last) std::this_thread::sleep_for(contract::kReportInterval / 10);
+    }
+  }
+}
+
+void Reporter::step() {
+  const TimePoint now = std::chrono::steady_clock::now();
+  if (now >= next_round_) {
+    next_round_ = now + contract::kReportInterval;
+    registry_.retire_ended(now);
+    for (const auto& listed : registry_.listed()) listed.record->tick(now);
+    link_->start_round();
+  }
+  // Before the exchange, so that it reports what ended; and after, for the layers that it brought.
+  const auto expire_layers = [&] {
+    TimePoint next = TimePoint::max();
+    for (const auto& listed : registry_.listed()) {
+      if (listed.live) next = std::min(next, listed.record->expire_layers(now));
+    }
+    return next;
+  };
+  expire_layers();
+  link_->exchange(now);
+  {
+    const std::lock_guard lock(mutex_);
+    status_ = link_->status();
+  }
+  sleep_until(std::min({expire_layers(), next_round_, link_->next_attempt()}));
+}
+
+void Reporter::sleep_until(TimePoint until) {
+  std::unique_lock lock(Fork::mutex());
+  if ((doorbell_[0].fd() < 0 || doorbell_[1].fd() < 0) && !OwnSocket::open_pair(doorbell_)) {
+    // Out of descriptors: look for news, and for the exit, now and then.
+    until = std::min(until, time_after(contract::kReportInterval / 10));
+  }
+  std::array<pollfd, 2> watched = {pollfd{doorbell_[0].fd(), POLLIN, 0}, link_->interest()};
+  lock.unlock();
+
+  const auto left =
+      std::max<std::chrono::nanoseconds>(until - std::chrono::steady_clock::now(), {});
+  const timespec timeout = to_timespec(left);
+  // A wake() that came before the doorbell was there.
+  if (!woken_.load()) ::ppoll(watched.data(), watched.size(), &timeout, nullptr);
+  std::array<char, 64> rings{};
+  if (watched[0].revents != 0) ::recv(doorbell_[0].fd(), rings.data(), rings.size(), 0);
+}
+
+}  // namespace poolwatch::internal

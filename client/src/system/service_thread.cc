@@ -1,0 +1,51 @@
+#include "client/src/system/service_thread.h"
+
+#include <chrono>
+
+#include "client/src/system/futex.h"
+
+namespace poolwatch::internal {
+namespace {
+
+constinit thread_local bool on_service_thread = false;
+
+}  // namespace
+
+SignalsBlocked::SignalsBlocked() {
+  sigset_t blocked;
+  ::sigfillset(&blocked);
+  for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGSYS}) {
+    ::sigdelset(&blocked, fault);
+  }
+  ::pthread_sigmask(SIG_BLOCK, &blocked, &previous_);
+}
+
+SignalsBlocked::~SignalsBlocked() { ::pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+bool ServiceThread::start(const char* name, void (*body)()) {
+  if (thread_) return true;
+  name_ = name;
+  body_ = body;
+  const auto run = [](void* argument) -> void* {
+    const auto* self = static_cast<const ServiceThread*>(argument);
+    on_service_thread = true;
+    ::pthread_setname_np(::pthread_self(), self->name_);
+    self->body_();
+    return nullptr;
+  };
+  const SignalsBlocked blocked;
+  pthread_t thread{};
+  if (::pthread_create(&thread, nullptr, run, this) == 0) thread_ = thread;
+  return thread_.has_value();
+}
+
+void ServiceThread::join_briefly() {
+  if (!thread_ || ::pthread_equal(*thread_, ::pthread_self()) != 0) return;
+  const auto limit = std::chrono::system_clock::now() + std::chrono::milliseconds(500);
+  const timespec until = to_timespec(limit.time_since_epoch());
+  ::pthread_timedjoin_np(*thread_, nullptr, &until);
+}
+
+bool ServiceThread::is_current() { return on_service_thread; }
+
+}  // namespace poolwatch::internal

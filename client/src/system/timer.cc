@@ -1,0 +1,80 @@
+#include "client/src/system/timer.h"
+
+#include <condition_variable>
+#include <map>
+#include <mutex>
+
+#include "client/src/system/fork.h"
+#include "client/src/system/service_thread.h"
+#include "client/src/system/warn.h"
+
+namespace poolwatch::internal {
+namespace {
+
+class Timer {
+ public:
+  bool add(TimePoint when, std::function<void()>& action) {
+    const std::lock_guard lock(mutex_);
+    if (stopping_ || !thread_.start("poolwatch-timer", [] { PerProcess<Timer>::get().run(); })) {
+      return false;
+    }
+    const auto added = actions_.emplace(when, std::move(action));
+    if (added == actions_.begin()) changed_.notify_one();
+    return true;
+  }
+
+  void stop() {
+    {
+      const std::lock_guard lock(mutex_);
+      stopping_ = true;
+    }
+    changed_.notify_one();
+    thread_.join_briefly();
+  }
+
+ private:
+  void run() {
+    std::unique_lock lock(mutex_);
+    while (!stopping_) {
+      if (actions_.empty()) {
+        changed_.wait(lock);
+      } else if (const TimePoint due = actions_.begin()->first;
+                 due > std::chrono::steady_clock::now()) {
+        changed_.wait_until(lock, due);
+      } else {
+        auto action = actions_.extract(actions_.begin());
+        lock.unlock();
+        try {
+          action.mapped()();
+        } catch (const std::exception& error) {
+          warn("timer", error.what());
+        }
+        action = {};
+        lock.lock();
+      }
+    }
+  }
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::multimap<TimePoint, std::function<void()>> actions_;
+  ServiceThread thread_;
+  bool stopping_ = false;
+};
+
+/// Runs at exit and at dlclose, after every static object is destroyed.
+[[gnu::destructor(101)]] void stop_timer() {
+  if (Timer* timer = PerProcess<Timer>::peek()) timer->stop();
+}
+
+}  // namespace
+
+bool run_at(TimePoint when, std::function<void()> action) noexcept {
+  try {
+    return PerProcess<Timer>::get().add(when, action);
+  } catch (const std::bad_alloc&) {
+    return false;
+  }
+}
+
+}  // namespace poolwatch::internal
