@@ -29,7 +29,8 @@ internal::CodeLayer code_layer_of(const ExecutorOptions& options) {
                          .latency_objective = options.latency_objective};
   return {.written = internal::to_values(written),
           .bounds = options.bounds,
-          .cpus = internal::usable_cpus()};
+          // Only the default of core_threads needs it, and it takes several files to read.
+          .cpus = options.core_threads ? 1 : internal::usable_cpus()};
 }
 
 bool may_need_extras(const TaskOptions* options) {
