@@ -15,3 +15,8 @@ add_subdirectory(support)
 add_subdirectory(proto)
 add_subdirectory(client)
 add_subdirectory(agent)
+add_subdirectory(e2e)
+# These gain nothing from a sanitizer.
+if(NOT POOLWATCH_SANITIZE)
+  add_subdirectory(package)
+endif()

@@ -1,0 +1,11 @@
+add_executable(scripted_client scripted_client.cc)
+target_link_libraries(scripted_client PRIVATE poolwatch::client)
+
+set(sources agent_lifetime_test.cc examples_test.cc guest_test.cc pool_names_test.cc
+            prometheus_test.cc resize_test.cc scrape_test.cc scripted_process.cc)
+# The sanitizers' own locks are not safe across a fork from a process with threads.
+if(NOT POOLWATCH_SANITIZE)
+  list(APPEND sources forked_process_test.cc)
+endif()
+poolwatch_test(e2e_test SOURCES ${sources} LIBRARIES poolwatch_test_programs)
+add_dependencies(e2e_test scripted_client quick_start takeout)

@@ -1,0 +1,187 @@
+// An application that does as its standard input says, and answers each command with a line of
+// "key value" pairs. A command is a word, then a quoted pool name and numbers where it takes them.
+// At the end of its input it drains its pools and exits.
+#include <poolwatch/poolwatch.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <future>
+#include <iomanip>
+#include <iostream>
+#include <map>
+#include <thread>
+
+namespace {
+
+using poolwatch::Executor;
+using namespace std::chrono_literals;
+
+std::int64_t read_number() {
+  std::int64_t number = 0;
+  if (!(std::cin >> number)) throw std::invalid_argument("a number is missing");
+  return number;
+}
+
+std::string read_name() {
+  std::string name;
+  std::cin >> std::quoted(name);
+  return name;
+}
+
+template <typename Value>
+void answer(const char* key, Value value) {
+  std::cout << key << ' ' << value << ' ';
+}
+
+class Application {
+ public:
+  Application() = default;
+  Application(const Application&) = delete;
+  Application& operator=(const Application&) = delete;
+  ~Application() { release(); }
+
+  void obey(const std::string& command) {
+    static const std::map<std::string, void (Application::*)()> commands = {
+        {"create", &Application::create},   {"destroy", &Application::destroy},
+        {"many", &Application::many},       {"post", &Application::post},
+        {"fail", &Application::fail},       {"hold", &Application::hold},
+        {"release", &Application::release}, {"load", &Application::load},
+        {"rest", &Application::rest},       {"show", &Application::show},
+        {"process", &Application::process}, {"fork", &Application::fork}};
+    (this->*commands.at(command))();
+  }
+
+ private:
+  Executor& read_pool() { return *pools_.at(read_name()); }
+
+  template <typename Task>
+  void offer(Task task) {
+    Executor& pool = read_pool();
+    const std::int64_t count = read_number();
+    const std::string tag = read_name();
+    std::int64_t taken = 0;
+    for (std::int64_t i = 0; i < count; ++i) taken += pool.try_post({.tag = tag}, task) ? 1 : 0;
+    answer("taken", taken);
+  }
+
+  // create NAME THREADS CAPACITY. Later commands know the pool by the name that it is reported as.
+  void create() {
+    const std::string name = read_name();
+    auto pool = std::make_unique<Executor>(name, read_options());
+    pools_[pool->name()] = std::move(pool);
+  }
+
+  static poolwatch::ExecutorOptions read_options() {
+    const std::int64_t threads = read_number();
+    return {.core_threads = threads,
+            .max_threads = threads,
+            .queue_capacity = read_number(),
+            .stuck_after = 1s,
+            .bounds = {.max_threads = 32}};
+  }
+
+  void destroy() { pools_.erase(read_name()); }
+
+  // many COUNT KEEP: pools named after ids, of which the first KEEP stay.
+  void many() {
+    const std::int64_t count = read_number();
+    const std::int64_t keep = read_number();
+    for (std::int64_t id = 0; id < count; ++id) {
+      auto pool = std::make_unique<Executor>("request-" + std::to_string(id),
+                                             poolwatch::ExecutorOptions{.core_threads = 2});
+      if (id < keep) pools_[pool->name()] = std::move(pool);
+    }
+  }
+
+  // post, fail and hold take NAME COUNT TAG. Held tasks run until release.
+  void post() {
+    offer([] {});
+  }
+  void fail() { offer(poolwatch::this_task::mark_failed); }
+  void hold() {
+    offer([opened = opened_] { opened.wait(); });
+  }
+
+  void release() {
+    gate_.set_value();
+    gate_ = {};
+    opened_ = gate_.get_future();
+  }
+
+  // load NAME: bursts of mixed tasks from another thread, until rest.
+  void load() {
+    producer_ = std::jthread([&pool = read_pool()](const std::stop_token& stop) {
+      for (unsigned n = 0; !stop.stop_requested(); ++n) {
+        (void)pool.try_post({.tag = std::to_string(n % 50)}, [n] {
+          if (n % 7 == 0) poolwatch::this_task::mark_failed();
+          if (n % 31 == 0) std::this_thread::sleep_for(std::chrono::microseconds(n % 2000));
+        });
+        if (n % 100 == 0) std::this_thread::sleep_for(1ms);
+      }
+    });
+  }
+
+  void rest() {
+    producer_ = {};
+    for (const auto& [name, pool] : pools_) pool->wait_idle();
+  }
+
+  void show() {
+    const Executor& pool = read_pool();
+    const poolwatch::Stats stats = pool.stats();
+    const poolwatch::Settings settings = pool.settings();
+    answer("active", stats.active);
+    answer("queued", stats.queued);
+    answer("submitted", stats.submitted);
+    answer("completed", stats.completed);
+    answer("rejected", stats.rejected);
+    answer("core_threads", *settings.core_threads);
+    answer("max_threads", *settings.max_threads);
+  }
+
+  void process() {
+    const poolwatch::ConnectionState state = poolwatch::connection_status().state;
+    answer("connected", state == poolwatch::ConnectionState::connected);
+    answer("no_agent", state == poolwatch::ConnectionState::no_agent);
+    struct sigaction action{};
+    ::sigaction(SIGPIPE, nullptr, &action);
+    answer("sigpipe_is_default", action.sa_handler == SIG_DFL);
+  }
+
+  // fork NAME COUNT: the child runs COUNT tasks on the inherited pool, and on one of its own.
+  void fork() {
+    Executor& inherited = read_pool();
+    const std::int64_t count = read_number();
+    const pid_t child = ::fork();
+    if (child == 0) {
+      ::alarm(60);
+      {
+        Executor own("child", {.max_threads = 2});
+        for (std::int64_t i = 0; i < count; ++i) {
+          own.submit([] {}).get();
+          inherited.submit([] {}).get();
+        }
+      }
+      std::exit(0);
+    }
+    int status = -1;
+    ::waitpid(child, &status, 0);
+    answer("status", status);
+  }
+
+  std::promise<void> gate_;
+  std::shared_future<void> opened_ = gate_.get_future();
+  std::map<std::string, std::unique_ptr<Executor>> pools_;
+  std::jthread producer_;
+};
+
+}  // namespace
+
+int main() {
+  Application application;
+  for (std::string command; std::cin >> command;) {
+    application.obey(command);
+    std::cout << '\n' << std::flush;
+  }
+}

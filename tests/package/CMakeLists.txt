@@ -1,0 +1,10 @@
+poolwatch_test(package_test SOURCES package_test.cc LIBRARIES poolwatch_test_programs)
+target_compile_definitions(package_test PRIVATE POOLWATCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           POOLWATCH_BUILD_DIR="${PROJECT_BINARY_DIR}" POOLWATCH_CMAKE="${CMAKE_COMMAND}")
+add_dependencies(package_test poolwatch_client)
+
+# The tests build the consumer as a project of its own. This only shows its sources to clang-tidy.
+add_library(package_consumer_sources OBJECT EXCLUDE_FROM_ALL consumer/application.cc
+            consumer/plugin_host.cc consumer/with_protobuf.cc consumer/work.cc)
+target_link_libraries(package_consumer_sources PRIVATE poolwatch::client)
+set_target_properties(package_consumer_sources PROPERTIES UNITY_BUILD OFF)

@@ -1,0 +1,5 @@
+#pragma once
+
+/// Runs 100 tasks on the pool "settle" and uses the rest of the interface. Returns 0 if all is
+/// well.
+extern "C" int do_work();

@@ -1,0 +1,132 @@
+// Builds the project in consumer/ in each way that a user may take the client, and runs it.
+#include <gtest/gtest.h>
+
+#include "tests/support/running_agent.h"
+
+namespace poolwatch::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+class Package : public testing::Test {
+ protected:
+  static std::string must_run(const Arguments& command, const Environment& environment = {}) {
+    const Outcome outcome = run(command, environment);
+    if (!outcome.ok()) {
+      throw std::runtime_error(testing::PrintToString(command) + "\n" + outcome.out + outcome.err);
+    }
+    return outcome.out;
+  }
+
+  static void build(const std::string& source, const std::string& binary, const char* target,
+                    Arguments options) {
+    options.insert(options.begin(), {POOLWATCH_CMAKE, "-S", source, "-B", binary, "-GNinja"});
+    must_run(options);
+    must_run({POOLWATCH_CMAKE, "--build", binary, "-j", "2", "--target", target});
+  }
+
+  // The installed tree is moved before it is used, as a tarball's would be.
+  void install(const std::string& binary = POOLWATCH_BUILD_DIR) const {
+    must_run({POOLWATCH_CMAKE, "--install", binary, "--prefix", directory / "staging"});
+    fs::rename(directory / "staging", prefix);
+  }
+
+  void build_consumer(const char* target, Arguments options = {}) const {
+    options.push_back("-DCMAKE_PREFIX_PATH=" + prefix);
+    build(POOLWATCH_SOURCE_DIR "/tests/package/consumer", consumer, target, options);
+  }
+
+  static void expect_tasks_reported(int count, const Arguments& command, AgentLaunch launch = {}) {
+    const RunningAgent agent(std::move(launch));
+    must_run(command, agent.client_environment("consumer"));
+    EXPECT_EQ(agent.await("threadpool_completed_tasks_total", {{"pool", "settle"}}, count), count);
+  }
+
+  void expect_plugin_to_load_and_unload() const {
+    build_consumer("plugin_host");
+    expect_tasks_reported(200, {consumer + "/plugin_host", consumer + "/libplugin.so"});
+  }
+
+  std::string installed(const std::string& file_name) const {
+    for (const fs::directory_entry& entry : fs::recursive_directory_iterator(prefix)) {
+      if (entry.path().filename() == file_name) return entry.path();
+    }
+    throw std::runtime_error(file_name + " is not installed");
+  }
+
+  TempDir directory;
+  std::string prefix = directory / "prefix";
+  std::string consumer = directory / "consumer";
+};
+
+TEST_F(Package, FindPackageGivesAClientThatReportsToTheInstalledAgent) {
+  install();
+  build_consumer("application");
+
+  expect_tasks_reported(100, {consumer + "/application"}, {.program = prefix + "/bin/poolwatch"});
+}
+
+TEST_F(Package, TheHeadersAreCleanUnderClang) {
+  POOLWATCH_NEEDS_PROGRAM("clang++-19");
+  install();
+  build_consumer("application", {"-DCMAKE_CXX_COMPILER=clang++-19"});
+
+  expect_tasks_reported(100, {consumer + "/application"});
+}
+
+TEST_F(Package, TheStaticLibraryWorksInAPluginThatIsUnloaded) {
+  install();
+
+  expect_plugin_to_load_and_unload();
+}
+
+TEST_F(Package, LivesBesideTheApplicationsOwnProtobuf) {
+  install();
+  build_consumer("with_protobuf");
+
+  expect_tasks_reported(100, {consumer + "/with_protobuf"});
+  const std::string symbols = must_run({"nm", "--demangle", installed("libpoolwatch_client.a")});
+  EXPECT_NE(symbols.find("poolwatch::Executor::"), std::string::npos);
+  EXPECT_EQ(symbols.find("google::protobuf"), std::string::npos);
+}
+
+TEST_F(Package, TheSharedLibraryWorksAndExportsNoOtherLibrary) {
+  build(POOLWATCH_SOURCE_DIR, directory / "shared", "all",
+        {"-DBUILD_SHARED_LIBS=ON", "-DPOOLWATCH_BUILD_AGENT=OFF", "-DCMAKE_BUILD_TYPE=None",
+         "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=32"});
+  install(directory / "shared");
+  fs::remove_all(directory / "shared");
+  build_consumer("application");
+
+  expect_tasks_reported(100, {consumer + "/application"});
+  expect_plugin_to_load_and_unload();
+  const std::string symbols =
+      must_run({"nm", "--dynamic", "--demangle", installed("libpoolwatch_client.so")});
+  EXPECT_NE(symbols.find("poolwatch::Executor::"), std::string::npos);
+  EXPECT_EQ(symbols.find("google::protobuf"), std::string::npos);
+  EXPECT_EQ(symbols.find("protozero::"), std::string::npos);
+}
+
+TEST_F(Package, FetchContentBuildsOnlyTheClient) {
+  // A repository of the files as they are now, and of only those that the client should need.
+  const fs::path repository = directory / "repository";
+  fs::create_directory(repository);
+  for (const char* part : {"CMakeLists.txt", "cmake", "client", "proto"}) {
+    fs::copy(fs::path(POOLWATCH_SOURCE_DIR) / part, repository / part, fs::copy_options::recursive);
+  }
+  const Environment no_user_settings = {{"GIT_CONFIG_GLOBAL", "/dev/null"}};
+  must_run({"git", "-C", repository, "init", "--initial-branch=main"}, no_user_settings);
+  must_run({"git", "-C", repository, "add", "."}, no_user_settings);
+  must_run({"git", "-C", repository, "-c", "user.name=test", "-c", "user.email=test@example.com",
+            "commit", "--message=Snapshot"},
+           no_user_settings);
+
+  build_consumer("all", {"-DPOOLWATCH_GIT_URL=file://" + repository.string(),
+                         "-DCMAKE_DISABLE_FIND_PACKAGE_Protobuf=ON", "-DCMAKE_UNITY_BUILD=ON",
+                         "-DCMAKE_UNITY_BUILD_BATCH_SIZE=32"});
+
+  expect_tasks_reported(100, {consumer + "/application"});
+}
+
+}  // namespace
+}  // namespace poolwatch::test
