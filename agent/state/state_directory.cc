@@ -101,7 +101,7 @@ std::optional<std::string> StateDirectory::read(const std::string& name) {
     return std::nullopt;
   }
   Result<std::string> content = read_opened(file, kMaxStateFileBytes);
-  if (content) return std::move(*content);
+  if (content) return files_[name].content = std::move(*content);
   if (content.failure().kind != Failure::Kind::not_found) {
     move_aside(name, content.failure().message);
   }
@@ -132,6 +132,7 @@ void StateDirectory::move_aside(const std::string& name, const std::string& caus
     outcome = "it cannot be set aside: " + error_text();
     untouchable_.insert(name);
   }
+  files_.erase(name);
   log_warning(fmt::format("cannot use {}/{}: {}; {}", path_, name, cause, outcome));
   found_damage_ = true;
   publish_health();
