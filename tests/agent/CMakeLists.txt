@@ -1,0 +1,21 @@
+poolwatch_test(agent_test
+  SOURCES
+    core_rig.cc
+    fake_process.cc
+    socket_client.cc
+    api_test.cc
+    change_log_test.cc
+    change_test.cc
+    command_line_test.cc
+    metrics_test.cc
+    overrides_test.cc
+    safe_text_test.cc
+    sessions_test.cc
+    sockets_test.cc
+    state_test.cc
+  LIBRARIES poolwatch_agent)
+set_target_properties(agent_test PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+add_dependencies(agent_test poolwatch_program)
+target_compile_definitions(agent_test PRIVATE
+  POOLWATCH_PROGRAM="$<TARGET_FILE:poolwatch_program>"
+  POOLWATCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

@@ -1,0 +1,65 @@
+#include "tests/agent/core_rig.h"
+
+namespace poolwatch::agent {
+namespace {
+
+class ChangeHistory : public CoreRig {
+ protected:
+  Json::Value changes(const std::string& query = "") {
+    return get("changes" + query).body["changes"];
+  }
+
+  void reconfigure(Client& client, std::int64_t max_threads) {
+    client.code_max_threads = max_threads;
+    client.apply("settle", {}, "code");
+    say(client, client.report("settle"));
+  }
+};
+
+TEST_F(ChangeHistory, ProcessesThatChangedAlikeShareAnEntryWhichOutlastsTheAgent) {
+  join();
+  join();
+  patch(R"({"max_threads": 16, "ttl": "90m", "reason": "lunch\u001b[2J"})");
+  restart();
+  ASSERT_EQ(changes().size(), 1U);
+  EXPECT_EQ(changes()[0], json(R"({
+      "time": "2030-01-01T00:00:00Z", "source": "manual", "action": "resize",
+      "application": "shop", "pool": "settle", "process_indexes": [0, 1],
+      "settings": {"max_threads": {"before": 4, "after": 16}},
+      "ttl": "1h30m", "reason": "lunch\\x1b[2J"})"));
+}
+
+TEST_F(ChangeHistory, RecordsWhatCodeAndExpiryChange) {
+  Client& client = join();
+  reconfigure(client, 6);
+  patch(R"({"max_threads": 16, "ttl": "1s"})");
+  client.apply("settle", {}, "expiry");
+  say(client, client.report("settle"));
+  ASSERT_EQ(changes().size(), 3U);
+  EXPECT_EQ(changes()[0]["source"], "code");
+  EXPECT_EQ(changes()[2]["source"], "expiry");
+  EXPECT_EQ(changes()[2]["settings"], json(R"({"max_threads": {"before": 16, "after": 6}})"));
+}
+
+TEST_F(ChangeHistory, BusyCodeCannotPushOutWhatAnOperatorDid) {
+  Client& client = join();
+  patch(R"({"max_threads": 16})");
+  for (int max = 100; max < 400; ++max) reconfigure(client, max);
+  const Json::Value kept = changes();
+  ASSERT_EQ(kept.size(), 1 + ChangeLog::kAllowance);
+  EXPECT_EQ(kept[0]["source"], "manual");
+  EXPECT_EQ(kept[kept.size() - 1]["settings"]["max_threads"]["after"], 399);
+}
+
+TEST_F(ChangeHistory, CanBeNarrowed) {
+  join("shop", {"settle", "mail"});
+  patch(R"({"max_threads": 16})");
+  patch(R"({"max_threads": 16})", "mail");
+  EXPECT_EQ(changes("?pool=mail").size(), 1U);
+  EXPECT_EQ(changes("?process_index=0").size(), 2U);
+  EXPECT_EQ(changes("?process_index=1").size(), 0U);
+  EXPECT_EQ(changes("?application=bank").size(), 0U);
+}
+
+}  // namespace
+}  // namespace poolwatch::agent

@@ -1,0 +1,137 @@
+#include "tests/agent/fake_process.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "proto/framing.h"
+
+namespace poolwatch::agent {
+namespace {
+
+template <typename Items>
+auto& item_named(Items& items, const std::string& name) {
+  for (auto& item : items) {
+    if (item.name() == name) return item;
+  }
+  auto& added = *items.Add();
+  added.set_name(name);
+  return added;
+}
+
+void put_setting(google::protobuf::RepeatedPtrField<wire::Setting>& settings,
+                 const std::string& name, std::int64_t value, const std::string& layer) {
+  item_named(settings, name).set_value(value);
+  item_named(settings, name).set_layer(layer);
+}
+
+}  // namespace
+
+std::string framed(const wire::ClientMessage& message) {
+  std::string bytes;
+  contract::append_frame(bytes, message.SerializeAsString());
+  return bytes;
+}
+
+FakeProcess::FakeProcess(const std::string& application, const std::string& process_id,
+                         const std::vector<std::string>& pool_names) {
+  hello.set_application(application);
+  hello.set_process_id(process_id);
+  hello.set_pid(77);
+  for (const std::string& name : pool_names) add_pool(name);
+}
+
+wire::PoolReport& FakeProcess::add_pool(const std::string& name) {
+  wire::PoolReport& pool = pools[name];
+  pool.set_name(name);
+  pool.set_kind("executor");
+  pool.set_generation(1);
+  *pool.mutable_configuration() = merge({});
+  pool.mutable_gauges()->set_threads(2);
+  pool.mutable_counters()->mutable_wait();
+  pool.mutable_counters()->mutable_run();
+  return pool;
+}
+
+std::string FakeProcess::greeting() const {
+  wire::ClientMessage message;
+  *message.mutable_hello() = hello;
+  if (index) message.mutable_hello()->set_process_index(*index);
+  std::string bytes = framed(message);
+  for (const auto& [name, pool] : pools) bytes += report(name);
+  message.mutable_process();
+  return bytes + framed(message);
+}
+
+std::string FakeProcess::report(const std::string& pool) const {
+  wire::ClientMessage message;
+  *message.mutable_pool() = pools.at(pool);
+  return framed(message);
+}
+
+std::int64_t FakeProcess::setting(const std::string& pool, const std::string& name) const {
+  auto settings = pools.at(pool).configuration().settings();
+  return item_named(settings, name).value();
+}
+
+wire::Configuration FakeProcess::merge(const wire::SetLayers& stack) const {
+  wire::Configuration merged;
+  put_setting(*merged.mutable_settings(), "core_threads", 2, "code");
+  put_setting(*merged.mutable_settings(), "max_threads", code_max_threads, "code");
+  put_setting(*merged.mutable_settings(), "keep_alive", 60'000'000'000, "code");
+  put_setting(*merged.mutable_bounds(), "max_threads", bound, "");
+  *merged.mutable_layers() = stack.layers();
+  for (wire::Layer& layer : *merged.mutable_layers()) {
+    auto wanted = layer.settings();
+    if (const std::int64_t max = item_named(wanted, "max_threads").value(); max > bound) {
+      layer.set_refusal(fmt::format("max_threads {} is above the bound of {}", max, bound));
+      continue;
+    }
+    for (const wire::Setting& one : layer.settings()) {
+      put_setting(*merged.mutable_settings(), one.name(), one.value(), layer.name());
+    }
+  }
+  return merged;
+}
+
+void FakeProcess::apply(const std::string& pool, const wire::SetLayers& stack,
+                        const std::string& source) {
+  wire::PoolReport& changed = pools.at(pool);
+  const wire::Configuration before = std::exchange(*changed.mutable_configuration(), merge(stack));
+  if (std::ranges::equal(before.settings(), changed.configuration().settings(), {},
+                         &wire::Setting::value, &wire::Setting::value)) {
+    return;
+  }
+  wire::NamedCount& count =
+      item_named(*changed.mutable_counters()->mutable_config_changes(), source);
+  count.set_count(count.count() + 1);
+}
+
+std::string FakeProcess::receive(const wire::AgentMessage& message) {
+  if (message.has_welcome()) index = message.welcome().process_index();
+  if (message.has_refusal()) refusals.push_back(message.refusal());
+  if (!message.has_command()) return "";
+
+  const wire::Command& command = commands.emplace_back(message.command());
+  const wire::SetLayers& stack = command.set_layers();
+  wire::ClientMessage answer;
+  wire::Reply& reply = *answer.mutable_reply();
+  reply.set_command_id(command.id());
+  reply.set_status(wire::Reply::OK);
+  *reply.mutable_before() = pools.at(command.pool()).configuration();
+  *reply.mutable_after() = merge(stack);
+  for (const wire::Layer& layer : reply.after().layers()) {
+    if (!layer.required() || layer.refusal().empty()) continue;
+    reply.set_status(wire::Reply::OUT_OF_BOUNDS);
+    reply.set_error(command.pool() + ": " + layer.refusal());
+  }
+  if (fails_with && command.has_obey_until() && !stack.dry_run()) {
+    reply.set_status(*fails_with);
+    reply.set_error(command.pool() + ": the pool's own words");
+  }
+  if (reply.status() != wire::Reply::OK || stack.dry_run()) return framed(answer);
+  apply(command.pool(), stack, stack.source());
+  return report(command.pool()) + framed(answer);
+}
+
+}  // namespace poolwatch::agent
