@@ -43,7 +43,7 @@ std::string layer_note(const Json::Value& layer) {
     values += fmt::format("{}{} {}", values.empty() ? "" : ", ", name,
                           layer["settings"][name].asString());
   }
-  const std::string note = fmt::format("{} layer sets {}", layer["name"].asString(), values);
+  std::string note = fmt::format("{} layer sets {}", layer["name"].asString(), values);
   if (layer.isMember("refusal")) return note + ", but is left out: " + layer["refusal"].asString();
   if (layer.isMember("expires_in")) return note + " for another " + layer["expires_in"].asString();
   return note;

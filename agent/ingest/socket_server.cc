@@ -59,7 +59,8 @@ void SocketServer::run(LinkListener& listener) {
         std::chrono::ceil<std::chrono::milliseconds>(next_tick - std::chrono::steady_clock::now());
     if (wait.count() <= 0) {
       next_tick = std::chrono::steady_clock::now() + kTick;
-      watch(socket_.restore() ? EPOLL_CTL_ADD : EPOLL_CTL_MOD, socket_.fd(), kListenerKey, EPOLLIN);
+      const bool is_new = socket_.restore();
+      watch(is_new ? EPOLL_CTL_ADD : EPOLL_CTL_MOD, socket_.fd(), kListenerKey, EPOLLIN);
       listener.on_tick();
       continue;
     }

@@ -193,7 +193,7 @@ std::optional<std::string> StateDirectory::replace_file(const std::string& name,
     ::fsync(directory);
     return std::nullopt;
   }
-  const std::string fault = subject + error_text();
+  std::string fault = subject + error_text();
   ::unlinkat(directory, draft.c_str(), 0);
   return fault;
 }
