@@ -13,9 +13,6 @@ poolwatch_test(agent_test
     sessions_test.cc
     sockets_test.cc
     state_test.cc
-  LIBRARIES poolwatch_agent)
+  LIBRARIES poolwatch_agent poolwatch_test_programs)
 set_target_properties(agent_test PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
-add_dependencies(agent_test poolwatch_program)
-target_compile_definitions(agent_test PRIVATE
-  POOLWATCH_PROGRAM="$<TARGET_FILE:poolwatch_program>"
-  POOLWATCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_compile_definitions(agent_test PRIVATE POOLWATCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

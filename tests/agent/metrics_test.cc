@@ -1,10 +1,10 @@
 #include <cstdlib>
 #include <set>
-#include <sstream>
 
 #include "agent/http/url.h"
 #include "proto/buckets.h"
 #include "tests/agent/core_rig.h"
+#include "tests/support/child_process.h"
 
 namespace poolwatch::agent {
 namespace {
@@ -65,7 +65,7 @@ void fill_every_field(wire::PoolReport& pool, Instant now) {
   counters.mutable_wait()->set_sum_seconds(8000);
 }
 
-class Scrape : public CoreRig {
+class Exposition : public CoreRig {
  protected:
   void join_with_every_field() {
     Client& client = make_client("shop", {"settle"});
@@ -74,29 +74,28 @@ class Scrape : public CoreRig {
     client.unread.emplace();
     say(client, client.greeting());
   }
-
-  /// Runs a shell command on `input`, and returns what it printed, or why it failed.
-  std::string filter(const std::string& command, const std::string& input) {
-    write_text(root / "in", input);
-    const std::string line = command + " <'" + root / "in" + "' >'" + root / "out" + "' 2>&1";
-    const int status = std::system(line.c_str());
-    return (status == 0 ? "" : "failed: ") + file_text(root / "out");
-  }
 };
+
+/// What a program prints for `input`, or why it failed.
+std::string filter(const test::Arguments& command, const std::string& input) {
+  const test::Outcome outcome = test::run(command, {}, input);
+  return outcome.ok() ? outcome.out : "failed: " + outcome.out + outcome.err;
+}
 
 std::string pool_part(const std::string& scrape) {
   return scrape.substr(0, scrape.find("# HELP poolwatch_agent_"));
 }
 
-TEST_F(Scrape, MatchesTheGoldenFileAndPassesPromtool) {
+TEST_F(Exposition, MatchesTheGoldenFileAndPassesPromtool) {
+  POOLWATCH_NEEDS_PROGRAM("promtool");
   join_with_every_field();
   const std::string golden = POOLWATCH_SOURCE_DIR "/tests/agent/golden_scrape.txt";
   if (std::getenv("POOLWATCH_UPDATE_GOLDEN") != nullptr) write_text(golden, pool_part(scrape()));
   EXPECT_EQ(pool_part(scrape()), file_text(golden)) << "POOLWATCH_UPDATE_GOLDEN=1 rewrites it";
-  EXPECT_EQ(filter("promtool check metrics", scrape()), "");
+  EXPECT_EQ(filter({"promtool", "check", "metrics"}, scrape()), "");
 }
 
-TEST_F(Scrape, HasExactlyTheMetricsThatTheManualLists) {
+TEST_F(Exposition, HasExactlyTheMetricsThatTheManualLists) {
   join_with_every_field();
   const auto names_after = [](const std::string& text, std::string_view lead) {
     std::set<std::string> names;
@@ -113,7 +112,8 @@ TEST_F(Scrape, HasExactlyTheMetricsThatTheManualLists) {
             names_after(file_text(POOLWATCH_SOURCE_DIR "/docs/metrics.md"), "| `"));
 }
 
-TEST_F(Scrape, HostileNamesGiveValidAndDistinctSeries) {
+TEST_F(Exposition, HostileNamesGiveValidAndDistinctSeries) {
+  POOLWATCH_NEEDS_PROGRAM("promtool");
   const std::vector<std::string> names = {"a\"b\\",  "line\nbreak", "结算",
                                           "\xff",    "\xfe",        "\\xff",
                                           "(other)", "\\x28other)", {'\0', '1'}};
@@ -126,8 +126,8 @@ TEST_F(Scrape, HostileNamesGiveValidAndDistinctSeries) {
   connect(client);
   const std::string text = scrape();
   EXPECT_EQ(series_value(text, "poolwatch_agent_pools"), names.size());
-  EXPECT_EQ(filter("promtool check metrics", text), "");
-  EXPECT_TRUE(filter("iconv -f UTF-8 -t UTF-8", text) == text);
+  EXPECT_EQ(filter({"promtool", "check", "metrics"}, text), "");
+  EXPECT_TRUE(filter({"iconv", "-f", "UTF-8", "-t", "UTF-8"}, text) == text);
   std::set<std::string_view> series;
   for (const std::string_view line : split(text, '\n')) {
     if (line.starts_with('#')) continue;
@@ -135,7 +135,7 @@ TEST_F(Scrape, HostileNamesGiveValidAndDistinctSeries) {
   }
 }
 
-TEST_F(Scrape, WhatAProbeCannotMeasureIsAbsent) {
+TEST_F(Exposition, WhatAProbeCannotMeasureIsAbsent) {
   Client& client = make_client("shop", {"settle"});
   client.pools["settle"].set_kind("probe");
   client.pools["settle"].clear_gauges();
@@ -150,13 +150,13 @@ TEST_F(Scrape, WhatAProbeCannotMeasureIsAbsent) {
   EXPECT_FALSE(first_pool()["stats"].isMember("threads"));
 }
 
-TEST_F(Scrape, ReportAgeRisesWhileAProcessIsFrozen) {
+TEST_F(Exposition, ReportAgeRisesWhileAProcessIsFrozen) {
   join();
   advance(42s);
   EXPECT_EQ(settle_metric("report_age_seconds"), 42);
 }
 
-TEST_F(Scrape, ThePrefixAppliesToPoolMetricsOnly) {
+TEST_F(Exposition, ThePrefixAppliesToPoolMetricsOnly) {
   options.metric_prefix = "cps_threadpool";
   restart();
   join();
@@ -165,7 +165,7 @@ TEST_F(Scrape, ThePrefixAppliesToPoolMetricsOnly) {
   EXPECT_EQ(metric("poolwatch_agent_pools"), 1);
 }
 
-TEST_F(Scrape, IsGzippedOnlyForAScraperThatAcceptsIt) {
+TEST_F(Exposition, IsGzippedOnlyForAScraperThatAcceptsIt) {
   for (int process = 0; process < 60; ++process) join();
   const auto scrape_with = [this](const char* accepted) {
     return core->handle_metrics({"GET", "/metrics", "", {{"accept-encoding", accepted}}, ""});
@@ -173,14 +173,14 @@ TEST_F(Scrape, IsGzippedOnlyForAScraperThatAcceptsIt) {
   for (const char* accepted : {"gzip", "br, GZIP;q=0.5"}) {
     const Response response = scrape_with(accepted);
     EXPECT_EQ(response.headers.at("Content-Encoding"), "gzip");
-    EXPECT_TRUE(pool_part(filter("gzip -d", response.body)) == pool_part(scrape()));
+    EXPECT_TRUE(pool_part(filter({"gzip", "-d"}, response.body)) == pool_part(scrape()));
   }
   for (const char* accepted : {"", "identity", "gzip; q=0.0"}) {
     EXPECT_FALSE(scrape_with(accepted).headers.contains("Content-Encoding")) << accepted;
   }
 }
 
-TEST_F(Scrape, TheMetricsListenerHasNoControlRoutes) {
+TEST_F(Exposition, TheMetricsListenerHasNoControlRoutes) {
   EXPECT_EQ(core->handle_metrics(authorized("GET", "pools")).status, 404);
   EXPECT_EQ(core->handle_metrics({"POST", "/metrics", "", {}, ""}).status, 405);
   EXPECT_EQ(core->handle_metrics({"GET", "/healthz", "", {}, ""}).status, 200);

@@ -1,49 +1,16 @@
-#include <spawn.h>
-#include <sys/wait.h>
-
 #include <csignal>
 #include <future>
 
 #include "agent/http/client.h"
 #include "tests/agent/core_rig.h"
 #include "tests/agent/socket_client.h"
+#include "tests/support/child_process.h"
 #include "tests/support/eventually.h"
 
 namespace poolwatch::agent {
 namespace {
 
 using Sockets = AgentRig;
-
-/// The real `poolwatch agent`, as a child process with an empty environment.
-class AgentProcess {
- public:
-  explicit AgentProcess(const std::string& socket) {
-    std::vector<std::string> words = {POOLWATCH_PROGRAM, "agent", "--socket=" + socket,
-                                      "--metrics-listen=127.0.0.1:0",
-                                      "--control-listen=127.0.0.1:0"};
-    std::vector<char*> argv(words.size() + 1);
-    std::ranges::transform(words, argv.begin(), [](std::string& word) { return word.data(); });
-    if (::posix_spawn(&pid_, argv[0], nullptr, nullptr, argv.data(), &argv.back()) != 0) {
-      throw std::runtime_error("cannot start " POOLWATCH_PROGRAM);
-    }
-  }
-  AgentProcess(const AgentProcess&) = delete;
-  AgentProcess& operator=(const AgentProcess&) = delete;
-  ~AgentProcess() {
-    if (pid_ > 0) stop(SIGKILL);
-  }
-
-  /// Returns the wait status.
-  int stop(int signal) {
-    ::kill(pid_, signal);
-    int status = -1;
-    ::waitpid(std::exchange(pid_, 0), &status, 0);
-    return status;
-  }
-
- private:
-  pid_t pid_ = 0;
-};
 
 std::string start_failure(const AgentOptions& options) {
   try {
@@ -93,17 +60,22 @@ TEST_F(Sockets, TheProgramTakesOverAStaleSocketAndEndsCleanlyOnSigterm) {
   agent.reset();
   const std::string endpoints = root / "run/state/endpoints.json";
   const auto is_ready = [&] { return std::filesystem::exists(endpoints); };
-  AgentProcess killed(options.socket);
+  const test::Arguments command = {test::built("poolwatch"), "agent", "--socket=" + options.socket,
+                                   "--metrics-listen=127.0.0.1:0", "--control-listen=127.0.0.1:0"};
+  test::ChildProcess killed(command);
   ASSERT_TRUE(test::eventually(is_ready));
   killed.stop(SIGKILL);
   ASSERT_TRUE(std::filesystem::exists(options.socket));
   std::filesystem::remove(endpoints);
 
-  AgentProcess successor(options.socket);
+  test::ChildProcess successor(command);
   ASSERT_TRUE(test::eventually(is_ready));
   const SocketClient client(options.socket, {"shop", "id", {"settle"}});
   EXPECT_TRUE(await_metric("poolwatch_agent_pools", 1));
-  EXPECT_EQ(successor.stop(SIGTERM), 0);
+  EXPECT_EQ(poolwatch({"resize", "settle", "--max", "9"}).code, 0);
+  const test::Outcome outcome = successor.stop(SIGTERM);
+  EXPECT_TRUE(outcome.ok()) << outcome;
+  EXPECT_FALSE(holds(outcome.err, *read_token(root / "run/state/token")));
   EXPECT_FALSE(std::filesystem::exists(options.socket));
   EXPECT_FALSE(std::filesystem::exists(endpoints));
 }
