@@ -12,6 +12,7 @@
 #include <string>
 #include <utility>
 
+#include "poolwatch/detail/batch_feed.h"
 #include "poolwatch/detail/erased_task.h"
 #include "poolwatch/detail/export.h"
 #include "poolwatch/executor_options.h"
@@ -121,6 +122,7 @@ class POOLWATCH_API Executor {
   bool shutdown(std::chrono::steady_clock::time_point deadline);
 
  private:
+  friend class detail::BatchFeed;
   class Impl;
 
   void offer(detail::TaskRef task, const TaskOptions* options);

@@ -6,7 +6,7 @@
 
 namespace poolwatch::internal {
 
-inline void Pool::enqueue(const Arrival& arrival) {
+[[gnu::always_inline]] inline void Pool::enqueue(const Arrival& arrival) {
   queue_.push(arrival);
   if (!expiry_covered_ || (arrival.deadline != kNoDeadline && !has_had_deadlines_)) [[unlikely]] {
     has_had_deadlines_ = has_had_deadlines_ || arrival.deadline != kNoDeadline;
@@ -92,12 +92,12 @@ std::optional<RejectReason> Pool::admit_by_policy(Arrival& arrival, bool patient
       }
       if (has_room()) break;
     }
-    if (patient && when_full_ == WhenFull::caller_runs) {
-      const bool overdue = is_overdue(0, arrival.deadline, 0);
-      return overdue ? RejectReason::expired : RejectReason::caller_runs;
-    }
-    if (!patient || when_full_ != WhenFull::block) return RejectReason::queue_full;
+    const bool waits_or_runs = when_full_ == WhenFull::block || when_full_ == WhenFull::caller_runs;
+    if (!patient || !waits_or_runs) return RejectReason::queue_full;
     if (is_overdue(0, arrival.deadline, 0)) return RejectReason::expired;
+    // The timer posts batches and resumes coroutines for every pool, and must be held up by none.
+    if (ServiceThread::is_current()) break;
+    if (when_full_ == WhenFull::caller_runs) return RejectReason::caller_runs;
     if (!may_wait_for_room()) break;
     wait_for_room(arrival.deadline, lock);
     arrival.enqueued = Clock::now();
@@ -116,10 +116,14 @@ bool Pool::has_room() {
   return true;
 }
 
+bool Pool::is_full() {
+  const std::lock_guard lock(lock_);
+  return !closed_ && crew_.waiting(static_cast<std::int64_t>(queue_.depth()) + 1) > capacity_;
+}
+
 bool Pool::may_wait_for_room() const {
-  // Somebody must be left to make room. And the timer, which resumes coroutines, serves every pool.
-  if (this_thread_context.employer == this) return blocked_workers_ + 1 < crew_.staying();
-  return !ServiceThread::is_current();
+  // Some worker must be left to make room.
+  return this_thread_context.employer != this || blocked_workers_ + 1 < crew_.staying();
 }
 
 void Pool::wait_for_room(TimePoint deadline, Locked& lock) {

@@ -2,8 +2,7 @@
 
 #include <stdexcept>
 
-#include "client/src/executor/pool.h"
-#include "client/src/report/pool_handle.h"
+#include "client/src/executor/executor_impl.h"
 #include "client/src/system/usable_cpus.h"
 #include "client/src/tuning/settings_values.h"
 
@@ -83,11 +82,6 @@ inline std::optional<RejectReason> offer_to(Pool& pool, detail::TaskRef task,
 }
 
 }  // namespace
-
-class Executor::Impl : public internal::PoolHandle<Pool, ExecutorOptions> {
- public:
-  using PoolHandle::PoolHandle;
-};
 
 Executor::Executor(std::string name, ExecutorOptions options) {
   internal::CodeLayer code = code_layer_of(options);

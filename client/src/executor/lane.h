@@ -56,7 +56,11 @@ class Lane {
     const std::size_t index = tail_ % kSlots;
     Slot& slot = tail_slots_[index];
     // A worker has the line from the last lap. Without this, the unlock would wait for it.
-    prefetch_to_write(&tail_slots_[(index + kPrefetchSlots) % kSlots]);
+    if (index + kPrefetchSlots < kSlots) [[likely]] {
+      prefetch_to_write(&slot + kPrefetchSlots);
+    } else if (spare_ != nullptr) {
+      prefetch_to_write(&(*spare_->slots)[index + kPrefetchSlots - kSlots]);
+    }
     slot.fill(arrival, tail_annexes_ == nullptr ? nullptr : tail_annexes_ + index);
     slot.stamp.store(++tail_, std::memory_order_release);
   }
@@ -84,7 +88,7 @@ class Lane {
   bool trim(std::span<const Claim* const> claims);
 
  private:
-  static constexpr std::size_t kPrefetchSlots = 8;
+  static constexpr std::size_t kPrefetchSlots = 16;
   static constexpr std::size_t kKeptSegments = 8;
   static constexpr std::size_t kPageBytes = 4096;
 
@@ -124,6 +128,18 @@ class Lane {
     return slot->stamp.load(std::memory_order_acquire) == position + 1 ? slot : nullptr;
   }
 
+  /// The slots come from the submitter's cache, which takes as long as ten short tasks.
+  void prefetch_after(std::uint64_t position, const Slot* slot) const {
+    const std::size_t index = position % kSlots;
+    if (index + kPrefetchSlots < kSlots) [[likely]] {
+      __builtin_prefetch(slot + kPrefetchSlots);
+    } else {
+      Directory& directory = *directory_.load(std::memory_order_acquire);
+      const Slot* next = directory[position / kSlots + 1].load(std::memory_order_relaxed);
+      if (next != nullptr) __builtin_prefetch(next + (index + kPrefetchSlots - kSlots));
+    }
+  }
+
   Outcome claim_at(std::uint64_t position, Claim& claim) {
     Slot* slot = find(position);
     if (slot == nullptr) {
@@ -132,6 +148,7 @@ class Lane {
     }
     claim.slot.store(slot, std::memory_order_release);
     if (head_.compare_exchange_strong(position, position + 1)) [[likely]] {
+      prefetch_after(position, slot);
       return Outcome::claimed;
     }
     claim.slot.store(nullptr, std::memory_order_release);

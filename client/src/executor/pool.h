@@ -61,6 +61,8 @@ class Pool final : public WatchedPool, public std::enable_shared_from_this<Pool>
   /// Counts tasks that are refused without being offered.
   void refuse(RejectReason reason, std::string_view tag, std::uint64_t count) noexcept;
 
+  /// Whether `when_full` would apply to a task now.
+  bool is_full();
   bool wait_idle(TimePoint deadline);
   bool shutdown(TimePoint deadline);
   /// Whether the caller is doing this pool's work, and so cannot wait for the pool.

@@ -9,22 +9,22 @@ void TaskQueue::detach(const Reader& reader) {
   readers_.pop_back();
 }
 
-bool TaskQueue::claim_slowly(Reader& reader, bool back_off) {
+bool TaskQueue::claim_slowly(Reader& reader, bool back_off, Lane::Outcome outcome) {
   // Two workers that take turns at the head spend their time passing its cache line. The loser of a
   // race stands back for a moment, which lets the winner run at full speed.
-  constexpr std::chrono::nanoseconds kFirstPause{250};
-  constexpr std::chrono::nanoseconds kLongestPause{8000};
-  for (auto pause = kFirstPause;; pause = std::min(2 * pause, kLongestPause)) {
-    const Lane::Outcome outcome = prioritized_.load(std::memory_order_relaxed)
-                                      ? claim_by_priority(reader)
-                                      : lane(Priority::normal).claim(reader);
-    if (outcome != Lane::Outcome::lost_race) return outcome == Lane::Outcome::claimed;
+  constexpr std::chrono::nanoseconds kFirstPause{2000};
+  constexpr std::chrono::nanoseconds kLongestPause{16000};
+  for (auto pause = kFirstPause; outcome == Lane::Outcome::lost_race;
+       pause = std::min(2 * pause, kLongestPause)) {
     reader.contended = true;
     if (back_off) Clock::pause(pause);
+    outcome = claim_once(reader);
   }
+  return outcome == Lane::Outcome::claimed;
 }
 
-Lane::Outcome TaskQueue::claim_by_priority(Reader& reader) {
+Lane::Outcome TaskQueue::claim_once(Reader& reader) {
+  if (!prioritized_.load(std::memory_order_relaxed)) return lane(Priority::normal).claim(reader);
   for (std::size_t starved = 0; starved + 1 < kLanes; ++starved) {
     if (reader.passes[starved] < kMostPasses) continue;
     const Lane::Outcome outcome = lanes_[starved].claim(reader);

@@ -43,11 +43,12 @@ class TaskQueue {
     if (!prioritized_.load(std::memory_order_relaxed)) [[likely]] {
       const Lane::Outcome outcome = lane(Priority::normal).claim(reader);
       if (outcome != Lane::Outcome::lost_race) return outcome == Lane::Outcome::claimed;
+      return claim_slowly(reader, true, outcome);
     }
-    return claim_slowly(reader, true);
+    return claim_slowly(reader, true, claim_once(reader));
   }
   /// The same for the holder of the lock, who must not dawdle.
-  bool claim_at_once(Reader& reader) { return claim_slowly(reader, false); }
+  bool claim_at_once(Reader& reader) { return claim_slowly(reader, false, claim_once(reader)); }
 
   /// The oldest task of the lowest priority, if that is not above `highest`.
   bool claim_lowest(Reader& reader, Priority highest);
@@ -65,8 +66,8 @@ class TaskQueue {
 
  private:
   Lane& lane(Priority priority) { return lanes_[static_cast<std::size_t>(priority)]; }
-  bool claim_slowly(Reader& reader, bool back_off);
-  Lane::Outcome claim_by_priority(Reader& reader);
+  bool claim_slowly(Reader& reader, bool back_off, Lane::Outcome outcome);
+  Lane::Outcome claim_once(Reader& reader);
 
   std::uint64_t pushed_ = 0;
   std::uint64_t seen_claimed_ = 0;

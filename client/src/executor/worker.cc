@@ -38,7 +38,7 @@ void Worker::serve() {
   pool_->note_birth(*this);
   pool_->thread_maker_.prepare_this_thread(number_, errors);
   if (pool_->on_thread_start_) errors.guard(pool_->on_thread_start_);
-  if (WatchList::version() != 0) note_thread_locals(errors);
+  if (WatchList::any()) note_thread_locals(errors);
 
   Pool::Next next = pool_->check_in(*this, false);
   while (next != Pool::Next::retire) {

@@ -16,7 +16,7 @@ struct ProbeScope::State {
   State(ProbeCore& of, internal::Cell& own) : core(of), cell(own) {}
 
   void begin(Ticks now) {
-    if (internal::WatchList::version() != 0 && thread.frame == nullptr) [[unlikely]] {
+    if (internal::WatchList::any() && thread.frame == nullptr) [[unlikely]] {
       internal::note_thread_locals(core.instruments().errors());
     }
     frame.started = now;

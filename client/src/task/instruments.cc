@@ -23,7 +23,7 @@ void Instruments::tidy_up(Cell& cell, TaskFrame& frame) {
   if (after_task_) call(after_task_, frame, Clock::now() - frame.started);
   frame.end_locals();
   // Inside another task, the thread-locals are still in use: the outermost task answers for them.
-  if (WatchList::version() == 0 || frame.outer != nullptr) return;
+  if (!WatchList::any() || frame.outer != nullptr) return;
   frame.leaks = find_leaks(meter_, cell, frame.tag, errors_);
   frame.end_locals();
 }

@@ -41,7 +41,7 @@ class Instruments {
 
   /// Returns when the task ended. Call count() next.
   Ticks end(ThreadContext& thread, Cell& cell, TaskFrame& frame) {
-    if (after_task_ || !frame.locals.empty() || WatchList::version() != 0) [[unlikely]] {
+    if (after_task_ || !frame.locals.empty() || WatchList::any()) [[unlikely]] {
       tidy_up(cell, frame);
     }
     thread.frame = frame.outer;

@@ -60,6 +60,7 @@ void WatchList::add(const std::shared_ptr<Watch>& watch) {
   }
   state.names.insert(watch->name);
   state.watches.push_back(watch);
+  any_.store(true);
   version_.fetch_add(1);
 }
 
@@ -69,6 +70,7 @@ void WatchList::remove(const std::shared_ptr<Watch>& watch) {
   {
     const std::lock_guard lock(Fork::mutex());
     std::erase(watched().watches, watch);
+    any_.store(!watched().watches.empty());
     version_.fetch_add(1);
     gates = watched().gates;
   }

@@ -31,7 +31,8 @@ struct WatchGate {
 /// The process's watched thread-locals. A forked child keeps them.
 class WatchList {
  public:
-  /// Rises at each change; 0 until the first watch.
+  static bool any() { return any_.load(std::memory_order_relaxed); }
+  /// Rises at each change.
   static std::uint64_t version() { return version_.load(std::memory_order_acquire); }
   static std::vector<std::shared_ptr<Watch>> current();
   /// The calling thread's gate.
@@ -41,6 +42,7 @@ class WatchList {
   static void remove(const std::shared_ptr<Watch>& watch);
 
  private:
+  static inline constinit std::atomic<bool> any_{false};
   static inline constinit std::atomic<std::uint64_t> version_{0};
 };
 

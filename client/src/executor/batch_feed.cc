@@ -1,0 +1,139 @@
+#include "poolwatch/detail/batch_feed.h"
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "client/src/executor/executor_impl.h"
+#include "client/src/system/service_thread.h"
+#include "client/src/system/timer.h"
+#include "poolwatch/batcher.h"
+
+namespace poolwatch::detail {
+
+using internal::TimePoint;
+
+/// 1. A batch goes from `open_` to `closed_` to the pool. One thread at a time, the poster, takes
+/// them
+///    from `closed_`, so they keep their order though posting happens outside the lock.
+/// 2. Other threads wait for the poster, which passes on a pool's back-pressure. Those that the
+/// poster
+///    may be waiting for (itself, the pool's workers, the timer) leave their batch to it instead.
+class BatchFeed::State : public std::enable_shared_from_this<State> {
+ public:
+  State(Executor& pool, const BatcherOptions& options, Factory factory)
+      : pool_(pool), options_(options), factory_(std::move(factory)) {
+    if (options_.max_items.value_or(1) < 1) {
+      throw std::invalid_argument(pool.name() + ": a batcher's max_items must be at least 1");
+    }
+    if (options_.max_delay.count() < 0) {
+      throw std::invalid_argument(pool.name() + ": a batcher's max_delay is negative");
+    }
+  }
+
+  void add(void* item) {
+    constexpr std::int64_t kDefaultMaxItems = 100;
+    Locked lock(mutex_);
+    const std::shared_ptr<Batch> fresh = open_ ? nullptr : factory_();
+    const auto size = static_cast<std::int64_t>((fresh ? fresh : open_)->append(item));
+    if (fresh) {
+      open_ = fresh;
+      due_ = internal::time_after(options_.max_delay);
+    }
+    // Without a timer, nothing may be left waiting for one.
+    if (size >= options_.max_items.value_or(kDefaultMaxItems) || !arm_timer(due_)) post_open(lock);
+  }
+
+  void flush() {
+    Locked lock(mutex_);
+    post_open(lock);
+  }
+
+ private:
+  using Locked = std::unique_lock<std::mutex>;
+
+  bool arm_timer(TimePoint when) {
+    timer_armed_ = timer_armed_ || internal::run_at(when, [weak = weak_from_this()] {
+                     if (const auto self = weak.lock()) self->on_timer();
+                   });
+    return timer_armed_;
+  }
+
+  void on_timer() {
+    constexpr std::chrono::milliseconds kFullPoolRetry{2};
+    Locked lock(mutex_);
+    timer_armed_ = false;
+    if (!open_) return;
+    if (std::chrono::steady_clock::now() < due_ && arm_timer(due_)) return;
+    if (pool_.impl_->pool().is_full() && arm_timer(internal::time_after(kFullPoolRetry))) return;
+    post_open(lock);
+  }
+
+  void post_open(Locked& lock) {
+    if (open_) closed_.push_back(std::move(open_));
+    if (poster_ != std::thread::id()) {
+      if (poster_ == std::this_thread::get_id() || internal::ServiceThread::is_current() ||
+          pool_.running_in_this_thread()) {
+        return;
+      }
+      // The poster leaves only when `closed_` is empty.
+      posted_.wait(lock, [this, round = rounds_] { return rounds_ != round; });
+      return;
+    }
+    const auto self = shared_from_this();
+    poster_ = std::this_thread::get_id();
+    while (!closed_.empty()) {
+      std::shared_ptr<Batch> batch = std::move(closed_.front());
+      closed_.pop_front();
+      lock.unlock();
+      post(std::move(batch));
+      lock.lock();
+    }
+    poster_ = {};
+    ++rounds_;
+    posted_.notify_all();
+    lock.unlock();
+  }
+
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): it must be let go outside the lock.
+  void post(std::shared_ptr<Batch> batch) noexcept {
+    // A batch is many submitters' work, and must not inherit the task-locals of the last.
+    internal::TaskFrame blank;
+    blank.outer = std::exchange(internal::this_thread_context.frame, &blank);
+    pool_.impl_->pool().instruments().errors().guard([&] {
+      const auto reject = [batch](const Rejected& rejected) { batch->reject(rejected); };
+      try {
+        pool_.post({.tag = options_.tag, .priority = options_.priority, .on_rejected = reject},
+                   [batch] { batch->handle(); });
+      } catch (const Rejected& rejected) {
+        reject(rejected);
+      }
+    });
+    internal::this_thread_context.frame = blank.outer;
+  }
+
+  Executor& pool_;
+  const BatcherOptions options_;
+  const Factory factory_;
+
+  std::mutex mutex_;
+  std::shared_ptr<Batch> open_;
+  TimePoint due_;
+  bool timer_armed_ = false;
+  std::deque<std::shared_ptr<Batch>> closed_;
+  std::thread::id poster_;
+  std::uint64_t rounds_ = 0;
+  std::condition_variable posted_;
+};
+
+BatchFeed::BatchFeed(Executor& pool, const BatcherOptions& options, Factory factory)
+    : state_(std::make_shared<State>(pool, options, std::move(factory))) {}
+
+BatchFeed::~BatchFeed() { state_->flush(); }
+
+void BatchFeed::add(void* item) { state_->add(item); }
+
+void BatchFeed::flush() { state_->flush(); }
+
+}  // namespace poolwatch::detail
