@@ -20,3 +20,7 @@ add_subdirectory(e2e)
 if(NOT POOLWATCH_SANITIZE)
   add_subdirectory(package)
 endif()
+
+# A measurement for scripts/bench, which starts the agent as the tests do.
+add_executable(resize_latency EXCLUDE_FROM_ALL bench/resize_latency.cc)
+target_link_libraries(resize_latency PRIVATE poolwatch::client poolwatch_test_programs)

@@ -14,8 +14,8 @@ void fill_the_socket_of_a_frozen_agent(RunningAgent& agent, ScriptedProcess& sho
   shop.create("settle", 2);
   await_pools(agent, 1);
   agent.process().freeze();
-  shop.tell("many 500 500");
-  std::this_thread::sleep_for(std::chrono::seconds(4));
+  shop.tell("many 150 150");
+  ASSERT_TRUE(eventually([&] { return shop.tell("process").at("socket_is_full") == 1; }));
 }
 
 void expect_silent_exit(ScriptedProcess& shop) {

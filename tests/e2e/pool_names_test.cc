@@ -6,6 +6,9 @@
 namespace poolwatch::test {
 namespace {
 
+// A sanitizer sees the same paths with fewer, and would take a minute over them all.
+constexpr std::size_t kIds = std::string_view(POOLWATCH_SANITIZE).empty() ? 100'000 : 2'000;
+
 class ReportedNames : public testing::Test {
  protected:
   std::optional<double> await_completed(const std::string& pool, double count) const {
@@ -57,13 +60,13 @@ TEST_F(ReportedNames, IdsAsNamesHoldTheCapAndTheOverflowIsCounted) {
   shop.create("settle", 2);
   await_pools(agent, 1);
 
-  shop.tell("many 100000 0");
+  shop.tell("many " + std::to_string(kIds) + " 0");
   shop.complete("settle", 100);
 
   ASSERT_EQ(await_completed("settle", 100), 100);
-  const double over = 100'001 - contract::kMaxPoolsPerProcess;
+  const double over = kIds + 1 - contract::kMaxPoolsPerProcess;
   EXPECT_EQ(agent.await("threadpool_unreported_pools_total", {}, over), over);
-  EXPECT_LE(agent.scrape().select("threadpool_submitted_tasks_total").size(),
+  EXPECT_LE(Scrape(agent.metrics_text(), "threadpool_submitted_tasks_total").samples().size(),
             contract::kMaxPoolsPerProcess);
 }
 

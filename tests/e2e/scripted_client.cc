@@ -1,7 +1,10 @@
 // An application that does as its standard input says, and answers each command with a line of
 // "key value" pairs. A command is a word, then a quoted pool name and numbers where it takes them.
 // At the end of its input it drains its pools and exits.
+#include <linux/sockios.h>
 #include <poolwatch/poolwatch.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -34,6 +37,20 @@ void answer(const char* key, Value value) {
   std::cout << key << ' ' << value << ' ';
 }
 
+// Whether a write to one of the process's sockets, which can only be the reporter's, would block.
+bool has_full_socket() {
+  for (int fd = STDERR_FILENO + 1; fd < 64; ++fd) {
+    int room = 0;
+    int used = 0;
+    socklen_t size = sizeof room;
+    if (::getsockopt(fd, SOL_SOCKET, SO_SNDBUF, &room, &size) == 0 &&
+        ::ioctl(fd, SIOCOUTQ, &used) == 0 && used >= room) {
+      return true;
+    }
+  }
+  return false;
+}
+
 class Application {
  public:
   Application() = default;
@@ -56,7 +73,7 @@ class Application {
   Executor& read_pool() { return *pools_.at(read_name()); }
 
   template <typename Task>
-  void offer(Task task) {
+  void offer(const Task& task) {
     Executor& pool = read_pool();
     const std::int64_t count = read_number();
     const std::string tag = read_name();
@@ -144,6 +161,7 @@ class Application {
     const poolwatch::ConnectionState state = poolwatch::connection_status().state;
     answer("connected", state == poolwatch::ConnectionState::connected);
     answer("no_agent", state == poolwatch::ConnectionState::no_agent);
+    answer("socket_is_full", has_full_socket());
     struct sigaction action{};
     ::sigaction(SIGPIPE, nullptr, &action);
     answer("sigpipe_is_default", action.sa_handler == SIG_DFL);

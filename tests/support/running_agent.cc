@@ -57,7 +57,7 @@ std::optional<double> RunningAgent::await(std::string_view name, const Labels& l
                                           std::optional<double> expected) const {
   std::optional<double> seen;
   (void)eventually([&] {
-    seen = scrape().sum(name, labels);
+    seen = Scrape(metrics_text(), name).sum(name, labels);
     // Spares the cores for the processes that are being waited for.
     if (seen != expected) std::this_thread::sleep_for(std::chrono::milliseconds(50));
     return seen == expected;

@@ -30,11 +30,11 @@ Sample parse_sample(const std::string& line) {
 
 }  // namespace
 
-Scrape::Scrape(const std::string& text) {
+Scrape::Scrape(const std::string& text, std::string_view prefix) {
   std::istringstream lines(text);
   std::unordered_set<std::string> series;
   for (std::string line; std::getline(lines, line);) {
-    if (line.empty() || line.starts_with('#')) continue;
+    if (line.empty() || line.starts_with('#') || !line.starts_with(prefix)) continue;
     try {
       samples_.push_back(parse_sample(line));
     } catch (const std::logic_error&) {

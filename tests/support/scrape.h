@@ -19,8 +19,9 @@ struct Sample {
 /// A page in Prometheus's text format.
 class Scrape {
  public:
-  /// Throws on a line that it cannot read, and on a series that occurs twice.
-  explicit Scrape(const std::string& text);
+  /// Throws on a line that it cannot read, and on a series that occurs twice. A `prefix` leaves
+  /// out the metrics whose names start otherwise, which saves time on a large page.
+  explicit Scrape(const std::string& text, std::string_view prefix = {});
 
   /// In the page's order.
   const std::vector<Sample>& samples() const { return samples_; }
