@@ -4,6 +4,12 @@ if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYP
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 
+# Most of the compiler's time goes on headers, which a unity build reads once for many sources.
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile many sources as one")
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 32 CACHE STRING "Sources to compile as one")
+endif()
+
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)

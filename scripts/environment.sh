@@ -17,12 +17,10 @@ fail() {
   exit 1
 }
 
-# configure DIRECTORY CMAKE_OPTION...: a unity build, whose flags come from CMAKE_CXX_FLAGS alone.
-# Most of the compiler's time goes on headers, which a unity build reads once for many sources.
+# configure DIRECTORY CMAKE_OPTION...: a build whose flags come from CMAKE_CXX_FLAGS alone.
 configure() {
   cmake -S . -B "$1" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=None \
-    -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=32 -DPOOLWATCH_BUILD_EXAMPLES=ON \
-    "${@:2}" >/dev/null
+    -DPOOLWATCH_BUILD_EXAMPLES=ON "${@:2}" >/dev/null
 }
 
 # build DIRECTORY [TARGET...]

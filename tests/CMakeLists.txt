@@ -11,6 +11,11 @@ function(poolwatch_test name)
                        PROPERTIES TIMEOUT 180 LABELS ${name})
 endfunction()
 
+# scripts/test builds without optimisation, which would hide the reorderings that users' builds have.
+if(CMAKE_BUILD_TYPE STREQUAL "None" AND NOT POOLWATCH_SANITIZE)
+  target_compile_options(poolwatch_client PRIVATE -O2)
+endif()
+
 add_subdirectory(support)
 add_subdirectory(proto)
 add_subdirectory(client)

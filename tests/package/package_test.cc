@@ -92,8 +92,7 @@ TEST_F(Package, LivesBesideTheApplicationsOwnProtobuf) {
 
 TEST_F(Package, TheSharedLibraryWorksAndExportsNoOtherLibrary) {
   build(POOLWATCH_SOURCE_DIR, directory / "shared", "all",
-        {"-DBUILD_SHARED_LIBS=ON", "-DPOOLWATCH_BUILD_AGENT=OFF", "-DCMAKE_BUILD_TYPE=None",
-         "-DCMAKE_UNITY_BUILD=ON", "-DCMAKE_UNITY_BUILD_BATCH_SIZE=32"});
+        {"-DBUILD_SHARED_LIBS=ON", "-DPOOLWATCH_BUILD_AGENT=OFF", "-DCMAKE_BUILD_TYPE=None"});
   install(directory / "shared");
   fs::remove_all(directory / "shared");
   build_consumer("application");
@@ -122,8 +121,7 @@ TEST_F(Package, FetchContentBuildsOnlyTheClient) {
            no_user_settings);
 
   build_consumer("all", {"-DPOOLWATCH_GIT_URL=file://" + repository.string(),
-                         "-DCMAKE_DISABLE_FIND_PACKAGE_Protobuf=ON", "-DCMAKE_UNITY_BUILD=ON",
-                         "-DCMAKE_UNITY_BUILD_BATCH_SIZE=32"});
+                         "-DCMAKE_DISABLE_FIND_PACKAGE_Protobuf=ON"});
 
   expect_tasks_reported(100, {consumer + "/application"});
 }
