@@ -22,6 +22,15 @@ std::string first_json_error(const std::string& errors) {
   return place + ": " + cause;
 }
 
+std::string write_json(const Json::Value& value, const char* indentation) {
+  Json::StreamWriterBuilder builder;
+  builder["indentation"] = indentation;
+  builder["enableYAMLCompatibility"] = true;  // No space before a colon.
+  builder["emitUTF8"] = true;
+  builder["precision"] = 12;
+  return Json::writeString(builder, value);
+}
+
 }  // namespace
 
 Result<Json::Value> parse_json_object(std::string_view text) {
@@ -45,13 +54,7 @@ Result<Json::Value> parse_json_object(std::string_view text) {
   return value;
 }
 
-std::string to_text(const Json::Value& value) {
-  Json::StreamWriterBuilder builder;
-  builder["indentation"] = "  ";
-  builder["enableYAMLCompatibility"] = true;  // No space before a colon.
-  builder["emitUTF8"] = true;
-  builder["precision"] = 12;
-  return Json::writeString(builder, value) + "\n";
-}
+std::string to_text(const Json::Value& value) { return write_json(value, "  ") + "\n"; }
+std::string to_line(const Json::Value& value) { return write_json(value, ""); }
 
 }  // namespace poolwatch::agent

@@ -15,4 +15,7 @@ Result<Json::Value> parse_json_object(std::string_view text);
 /// Indented, and ending in a newline.
 std::string to_text(const Json::Value& value);
 
+/// On one line, with no newline.
+std::string to_line(const Json::Value& value);
+
 }  // namespace poolwatch::agent

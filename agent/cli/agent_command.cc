@@ -81,7 +81,9 @@ void prepare_process() {
   }
 #ifdef M_ARENA_MAX
   // Scrapes land on any of many threads, and glibc would keep a scrape's memory for each.
-  ::mallopt(M_ARENA_MAX, 2);  // NOLINT(concurrency-mt-unsafe): no thread has started.
+  ::mallopt(M_ARENA_MAX, 2);
+  ::mallopt(M_MMAP_THRESHOLD, 1 << 20);
+  ::mallopt(M_TRIM_THRESHOLD, 2 << 20);
 #endif
 }
 

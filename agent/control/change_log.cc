@@ -12,8 +12,6 @@
 namespace poolwatch::agent {
 namespace {
 
-bool is_manual_entry(const Json::Value& entry) { return entry["source"].asCString() == kManual; }
-
 std::uint64_t changes_from(const PoolSnapshot& pool, std::string_view source) {
   const auto& counts = pool.report().counters().config_changes();
   const auto found = std::ranges::find(counts, source, &wire::NamedCount::name);
@@ -49,16 +47,16 @@ void ChangeLog::record(const Change& change) {
                        describe_difference(change.difference), change.source));
 
   const std::scoped_lock lock(mutex_);
-  append(std::move(entry));
+  append(entry);
   unsaved_ = true;
 }
 
-void ChangeLog::append(Json::Value entry) {
-  const bool manual = is_manual_entry(entry);
-  entries_.push_back(std::move(entry));
+void ChangeLog::append(const Json::Value& entry) {
+  const bool manual = entry["source"].asString() == kManual;
+  entries_.push_back({manual, to_line(entry)});
   if (manual) ++manual_count_;
   if ((manual ? manual_count_ : entries_.size() - manual_count_) <= kAllowance) return;
-  entries_.erase(std::ranges::find(entries_, manual, is_manual_entry));
+  entries_.erase(std::ranges::find(entries_, manual, &Entry::manual));
   if (manual) --manual_count_;
 }
 
@@ -82,10 +80,17 @@ void ChangeLog::observe(const PoolSnapshot& previous, const PoolSnapshot& curren
   if (!change.difference.empty()) record(change);
 }
 
+std::vector<std::string> ChangeLog::lines() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::string> lines;
+  lines.reserve(entries_.size());
+  for (const Entry& entry : entries_) lines.push_back(entry.line);
+  return lines;
+}
+
 Json::Value ChangeLog::entries() const {
   Json::Value entries(Json::arrayValue);
-  const std::scoped_lock lock(mutex_);
-  for (const Json::Value& entry : entries_) entries.append(entry);
+  for (const std::string& line : lines()) entries.append(*parse_json_object(line));
   return entries;
 }
 
@@ -94,7 +99,7 @@ void ChangeLog::save_if_changed() {
     const std::scoped_lock lock(mutex_);
     if (!std::exchange(unsaved_, false)) return;
   }
-  document_.save([this] { return entries(); });
+  document_.save([this] { return lines(); });
 }
 
 }  // namespace poolwatch::agent

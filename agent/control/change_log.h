@@ -46,13 +46,20 @@ class ChangeLog {
   void save_if_changed();
 
  private:
-  void append(Json::Value entry);
+  /// Kept as text: every resize saves the whole log, and must not pay to encode it again.
+  struct Entry {
+    bool manual = false;
+    std::string line;
+  };
+
+  void append(const Json::Value& entry);
+  std::vector<std::string> lines() const;
 
   const Clock& clock_;
   StateDocument document_;
 
   mutable std::mutex mutex_;
-  std::deque<Json::Value> entries_;
+  std::deque<Entry> entries_;
   std::size_t manual_count_ = 0;
   bool unsaved_ = false;
 };

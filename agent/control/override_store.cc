@@ -104,9 +104,11 @@ void OverrideStore::prune(const std::vector<ProcessKey>& freed) {
 
 std::optional<std::string> OverrideStore::save() {
   return document_.save([this] {
-    Json::Value items(Json::arrayValue);
+    std::vector<std::string> items;
     for (const auto& [key, overrides] : all()) {
-      for (const Override& one : overrides) items.append(write_override(key, one, clock_));
+      for (const Override& one : overrides) {
+        items.push_back(to_line(write_override(key, one, clock_)));
+      }
     }
     return items;
   });

@@ -21,13 +21,14 @@ void IndexFile::save_if_changed() {
   const std::uint64_t version = table_.membership_version();
   if (std::exchange(saved_version_, version) == version) return;
   document_.save([this] {
-    Json::Value items(Json::arrayValue);
+    std::vector<std::string> items;
     for (const ProcessSnapshot& process : table_.snapshot().processes) {
-      Json::Value& item = items.append(Json::objectValue);
+      Json::Value item;
       item["application"] = process.key.application;
       item["process_index"] = process.key.index;
       item["process_id"] = process.process_id;
       if (process.gone_at) item["gone_at_ms"] = to_stored(clock_.to_wall(*process.gone_at));
+      items.push_back(to_line(item));
     }
     return items;
   });

@@ -1,10 +1,9 @@
 #include "agent/state/state_document.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 
-#include "agent/json.h"
 #include "agent/safe_text.h"
 
 namespace poolwatch::agent {
@@ -42,12 +41,12 @@ bool StateDocument::load(const std::function<void(const Json::Value&)>& take) {
   }
 }
 
-std::optional<std::string> StateDocument::save(const std::function<Json::Value()>& items) {
+std::optional<std::string> StateDocument::save(
+    const std::function<std::vector<std::string>()>& items) {
   const std::scoped_lock lock(save_mutex_);
-  Json::Value document;
-  document["format"] = kStateFormat;
-  document[name_] = items();
-  return directory_.write(name_ + ".json", to_text(document));
+  return directory_.write(name_ + ".json",
+                          fmt::format("{{\"format\": {}, \"{}\": [\n{}\n]}}\n", kStateFormat, name_,
+                                      fmt::join(items(), ",\n")));
 }
 
 std::string stored_text(const Json::Value& item, const char* member) {

@@ -6,8 +6,10 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "agent/clock.h"
+#include "agent/json.h"
 #include "agent/state/state_directory.h"
 
 namespace poolwatch::agent {
@@ -22,9 +24,9 @@ class StateDocument {
   /// and the result is false: the caller should forget the items that it took.
   [[nodiscard]] bool load(const std::function<void(const Json::Value&)>& take);
 
-  /// Stores the array that `items` returns. It is called in turn with other saves, so that the
-  /// newest content is written last. Returns why the file could not be written, if so.
-  std::optional<std::string> save(const std::function<Json::Value()>& items);
+  /// Stores what `items` returns, each from to_line(). It is called in turn with other saves, so
+  /// that the newest content is written last. Returns why the file could not be written, if so.
+  std::optional<std::string> save(const std::function<std::vector<std::string>()>& items);
 
  private:
   StateDirectory& directory_;
