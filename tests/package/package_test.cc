@@ -13,7 +13,8 @@ class Package : public testing::Test {
   static std::string must_run(const Arguments& command, const Environment& environment = {}) {
     const Outcome outcome = run(command, environment);
     if (!outcome.ok()) {
-      throw std::runtime_error(testing::PrintToString(command) + "\n" + outcome.out + outcome.err);
+      throw std::runtime_error(testing::PrintToString(command) + ": " +
+                               testing::PrintToString(outcome));
     }
     return outcome.out;
   }

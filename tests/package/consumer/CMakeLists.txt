@@ -19,8 +19,8 @@ target_link_libraries(application PRIVATE poolwatch::client)
 
 add_library(plugin MODULE EXCLUDE_FROM_ALL work.cc)
 target_link_libraries(plugin PRIVATE poolwatch::client)
-# Without this, GCC's unique symbols would make dlclose() do nothing, and prove nothing.
-target_compile_options(plugin PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-gnu-unique>)
+# If it exported the standard library's unique symbols, dlclose() would never unload it.
+target_link_options(plugin PRIVATE "LINKER:--version-script=${PROJECT_SOURCE_DIR}/plugin.map")
 add_executable(plugin_host EXCLUDE_FROM_ALL plugin_host.cc)
 target_link_libraries(plugin_host PRIVATE ${CMAKE_DL_LIBS})
 add_dependencies(plugin_host plugin)

@@ -17,8 +17,13 @@ int main(int argc, char** argv) {
       std::fprintf(stderr, "%s\n", dlerror());
       return 11;
     }
-    const int result = reinterpret_cast<decltype(&do_work)>(dlsym(plugin, "do_work"))();
+    // On a thread that ends, because a library stays loaded while a thread has its thread-locals.
+    const auto work = reinterpret_cast<decltype(&do_work)>(dlsym(plugin, "do_work"));
+    int result = -1;
+    std::thread([&] { result = work(); }).join();
     if (result != 0 || dlclose(plugin) != 0) return 12;
+    // Had it stayed mapped, the rest would prove nothing.
+    if (dlopen(argv[1], RTLD_NOW | RTLD_NOLOAD) != nullptr) return 14;
     // A thread that was left behind in unmapped code would wake within this time.
     std::this_thread::sleep_for(std::chrono::milliseconds(1500));
   }
