@@ -10,6 +10,7 @@ option(POOLWATCH_BUILD_TESTS "Build the tests; needs the agent and the examples"
 option(POOLWATCH_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(POOLWATCH_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)
 set(POOLWATCH_SANITIZE "" CACHE STRING "Value for -fsanitize, such as thread or address,undefined")
+set(POOLWATCH_FOLLY_PREFIX "" CACHE PATH "Where folly is, for the tests and benchmarks that use it")
 
 include(cmake/BuildSettings.cmake)
 include(GNUInstallDirs)

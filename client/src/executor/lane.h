@@ -110,14 +110,6 @@ class Lane {
     std::vector<std::atomic<Slot*>> entries;
   };
 
-  static void prefetch_to_write(const void* line) {
-#if defined(__x86_64__)
-    asm("prefetchw %0" : : "m"(*static_cast<const char*>(line)));
-#else
-    __builtin_prefetch(line, 1);
-#endif
-  }
-
   /// Null unless the task at `position` is there.
   Slot* find(std::uint64_t position) const {
     Directory* directory = directory_.load(std::memory_order_acquire);

@@ -7,16 +7,31 @@
 #include <new>
 
 #include "client/src/executor/queued_task.h"
-#include "client/src/system/futex.h"
+#include "client/src/system/cache.h"
 
 namespace poolwatch::internal {
 
 /// Raw room for a task that does not fit its slot.
 struct alignas(kCacheLine) Annex {
+  /// Calls `fetch` on the lines that a task like this one would use, some annexes further on. The
+  /// next tasks are mostly like the last, and an address past the end does no harm.
+  template <typename Fetch>
+  void prefetch_ahead(Fetch fetch) const {
+    constexpr std::size_t kAhead = 6;
+    const std::uintptr_t later = reinterpret_cast<std::uintptr_t>(this) + kAhead * sizeof(Annex);
+    for (std::size_t at = 0; at < offsetof(Annex, body) + ops->size; at += kCacheLine) {
+      fetch(later + at);
+    }
+    for (std::size_t at = offsetof(Annex, extras); has_extras && at < sizeof(Annex);
+         at += kCacheLine) {
+      fetch(later + at);
+    }
+  }
+
   const TaskOps* ops;
   bool has_extras;
-  alignas(TaskExtras) std::byte extras[sizeof(TaskExtras)];
   alignas(std::max_align_t) std::byte body[detail::kLargeBodyBytes];
+  alignas(kCacheLine) std::byte extras[sizeof(TaskExtras)];
 };
 
 /// One queued task, in one cache line.
@@ -40,6 +55,7 @@ struct alignas(kCacheLine) Slot {
     room->has_extras = arrival.extras != nullptr;
     if (room->has_extras) ::new (room->extras) TaskExtras(std::move(*arrival.extras));
     move_body(room->body, arrival.task);
+    room->prefetch_ahead([](std::uintptr_t line) { prefetch_to_write(line); });
   }
 
   /// Leaves `enqueued` and `deadline` as they are: the pool may be looking at them.
@@ -48,6 +64,7 @@ struct alignas(kCacheLine) Slot {
     task.deadline = deadline;
     TaskRef source{ops, body};
     if (ops == nullptr) [[unlikely]] {
+      annex->prefetch_ahead([](std::uintptr_t line) { prefetch_to_read(line); });
       source = {annex->ops, annex->body};
       if (annex->has_extras) {
         auto* extras = std::launder(reinterpret_cast<TaskExtras*>(annex->extras));

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "client/src/measure/tag_tally.h"
+#include "client/src/system/cache.h"
 #include "client/src/system/clock.h"
 #include "client/src/system/lock.h"
 #include "proto/buckets.h"

@@ -7,13 +7,10 @@
 #include <atomic>
 #include <cerrno>
 #include <chrono>
-#include <cstddef>
 #include <cstdint>
 #include <optional>
 
 namespace poolwatch::internal {
-
-inline constexpr std::size_t kCacheLine = 64;
 
 using FutexWord = std::atomic<std::uint32_t>;
 

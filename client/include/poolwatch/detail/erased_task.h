@@ -108,8 +108,8 @@ struct SubmittedBody {
   }
 
   std::optional<F> function;
-  std::promise<R> promise;
   std::optional<Kept> result;
+  std::promise<R> promise;
 };
 
 /// For a body that is too large for the queue, or whose move may throw.

@@ -1,0 +1,164 @@
+// How the client takes what an agent says.
+
+#include <random>
+
+#include "client/src/report/decode.h"
+#include "tests/client/fake_agent.h"
+#include "tests/client/task_fixtures.h"
+
+namespace poolwatch::test {
+namespace {
+
+wire::Command set_one(const std::string& pool, const std::string& name, std::int64_t value) {
+  wire::Command command;
+  command.set_pool(pool);
+  command.mutable_set_layers()->set_source("manual");
+  wire::Layer* layer = command.mutable_set_layers()->add_layers();
+  layer->set_name("manual");
+  layer->set_required(true);
+  wire::Setting* setting = layer->add_settings();
+  setting->set_name(name);
+  setting->set_value(value);
+  return command;
+}
+
+wire::AgentMessage welcome_as(std::uint32_t index) {
+  wire::AgentMessage message;
+  message.mutable_welcome()->set_process_index(index);
+  return message;
+}
+
+TEST(Commands, AnOverrideStaysAboveTheCodeAndAboveARecreatedPool) {
+  FakeAgent agent;
+  {
+    Executor pool("obeying", {.core_threads = 2, .max_threads = 4});
+    const wire::Reply reply = agent.ask(set_one("obeying", "max_threads", 9));
+    ASSERT_EQ(reply.status(), wire::Reply::OK);
+    EXPECT_EQ(named(reply.before().settings(), "max_threads").value(), 4);
+    EXPECT_EQ(named(reply.after().settings(), "max_threads").value(), 9);
+    EXPECT_EQ(named(reply.after().settings(), "max_threads").layer(), "manual");
+    pool.reconfigure({.core_threads = 3, .max_threads = 5});
+    EXPECT_EQ(pool.settings().max_threads, 9);
+    EXPECT_EQ(pool.settings().core_threads, 3);
+    const wire::Counters counters = agent.fresh_report("obeying").counters();
+    EXPECT_EQ(named(counters.config_changes(), "manual").count(), 1);
+    EXPECT_EQ(named(counters.config_changes(), "code").count(), 1);
+  }
+  EXPECT_EQ(Executor("obeying").settings().max_threads, 9);
+}
+
+TEST(Commands, WhatCannotBeDoneIsRefusedAndChangesNothing) {
+  FakeAgent agent;
+  const Executor pool("firm", {.max_threads = 4, .bounds = {.max_threads = 160}});
+  const Probe probe(
+      "failing", {.max_threads = 2, .resize = [](auto&) { throw std::runtime_error("no way"); }});
+  const Settings before = pool.settings();
+  const auto expect = [&](const wire::Command& command, wire::Reply::Status status,
+                          const char* error) {
+    const wire::Reply reply = agent.ask(command);
+    EXPECT_EQ(reply.status(), status) << error;
+    EXPECT_THAT(reply.error(), HasSubstr(error));
+  };
+  expect(set_one("firm", "max_threads", 500), wire::Reply::OUT_OF_BOUNDS,
+         "firm: max_threads 500 is above the application's bound of 160");
+  expect(set_one("firm", "max_threads", -1), wire::Reply::INVALID, "max_threads -1");
+  expect(set_one("firm", "when_full", 99), wire::Reply::INVALID, "when_full 99");
+  expect(set_one("firm", "warp_factor", 1), wire::Reply::UNSUPPORTED, "warp_factor");
+  expect(set_one("nobody", "max_threads", 1), wire::Reply::NO_SUCH_POOL, "nobody");
+  expect(set_one("failing", "max_threads", 3), wire::Reply::FAILED, "no way");
+  wire::Command command = set_one("firm", "max_threads", 8);
+  command.mutable_set_layers()->set_dry_run(true);
+  EXPECT_EQ(named(agent.ask(command).after().settings(), "max_threads").value(), 8);
+  command.mutable_set_layers()->set_dry_run(false);
+  command.set_obey_until(FakeAgent::now() - 1);
+  expect(command, wire::Reply::TOO_LATE, "too late");
+  command.clear_set_layers();
+  expect(command, wire::Reply::UNSUPPORTED, "does not know the command");
+  EXPECT_EQ(pool.settings(), before);
+  EXPECT_EQ(probe.settings().max_threads, 2);
+}
+
+TEST(Commands, ALayerEndsOnTimeWithNoAgent) {
+  const Executor pool("expiring-layer", {.max_threads = 4});
+  {
+    FakeAgent agent;
+    agent.accept();
+    wire::Command command = set_one("expiring-layer", "max_threads", 9);
+    command.mutable_set_layers()->mutable_layers(0)->set_expires_at(FakeAgent::now() +
+                                                                    2'000'000'000);
+    ASSERT_EQ(named(agent.ask(command).after().settings(), "max_threads").value(), 9);
+  }
+  EXPECT_TRUE(eventually([&] { return pool.settings().max_threads == 4; }));
+}
+
+TEST(Commands, FieldsAndMessagesOfANewerAgentAreIgnored) {
+  FakeAgent agent;
+  const Executor pool("older", {.max_threads = 4});
+  const std::string field_99 = "\x9a\x06\x03new";
+  agent.send({}, field_99);
+  EXPECT_EQ(agent.ask(set_one("older", "max_threads", 9), field_99).status(), wire::Reply::OK);
+}
+
+TEST(Commands, DamagedMessagesNeverThrowOrOverrun) {
+  wire::AgentMessage message;
+  *message.mutable_command() = set_one("pool", "max_threads", 9);
+  std::mt19937 random(11);
+  int malformed = 0;
+  for (int i = 0; i < 20'000; ++i) {
+    std::string bytes = message.SerializeAsString();
+    for (auto flips = 1 + random() % 3; flips > 0; --flips)
+      bytes[random() % bytes.size()] = static_cast<char>(random());
+    const std::vector<char> exact(bytes.begin(), bytes.end() - static_cast<int>(random() % 2));
+    malformed += std::holds_alternative<internal::Malformed>(
+                     internal::decode_agent_message({exact.data(), exact.size()}))
+                     ? 1
+                     : 0;
+  }
+  EXPECT_GT(malformed, 5000);
+  EXPECT_LT(malformed, 19'000);
+}
+
+TEST(Connection, AProcessKeepsItsIdentityAndIndexAcrossConnections) {
+  FakeAgent agent;
+  const Executor pool("reconnecting");
+  const wire::Hello first = agent.accept();
+  EXPECT_EQ(first.application(), "client-test");
+  agent.send(welcome_as(5));
+  ASSERT_TRUE(eventually([] { return connection_status().state == ConnectionState::connected; }));
+  const wire::Hello second = agent.accept();
+  EXPECT_EQ(second.process_id(), first.process_id());
+  EXPECT_EQ(second.process_index(), 5);
+  EXPECT_THROW(configure({}), std::logic_error);
+}
+
+TEST(Connection, ARefusalOrABadFrameIsExplainedAndTriedAgain) {
+  FakeAgent agent;
+  const Executor pool("refused");
+  const auto says = [](const char* cause) {
+    return eventually([&] {
+      const ConnectionStatus status = connection_status();
+      return status.state == ConnectionState::refused &&
+             status.detail.find(cause) != std::string::npos;
+    });
+  };
+  ::testing::internal::CaptureStderr();
+  wire::AgentMessage refusal;
+  refusal.mutable_refusal()->set_reason("too many clients");
+  agent.send(refusal);
+  EXPECT_TRUE(says("too many clients"));
+  agent.accept();
+  agent.send_bytes("\x7f\xff\xff\xff");
+  EXPECT_TRUE(says("above the limit"));
+  const std::string printed = ::testing::internal::GetCapturedStderr();
+  EXPECT_EQ(std::count(printed.begin(), printed.end(), '\n'), 1) << printed;
+}
+
+TEST(Connection, BadOptionsNameTheCause) {
+  EXPECT_THAT([] { configure({.application = ""}); },
+              ThrowsMessage<std::invalid_argument>(HasSubstr("needs a name")));
+  EXPECT_THAT([] { configure({.socket = std::string(200, 'x')}); },
+              ThrowsMessage<std::invalid_argument>(HasSubstr("longer than")));
+}
+
+}  // namespace
+}  // namespace poolwatch::test

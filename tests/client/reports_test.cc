@@ -1,0 +1,170 @@
+// What the numbers on the wire say of known work.
+
+#include <numeric>
+#include <thread>
+
+#include "client/src/report/registry.h"
+#include "proto/buckets.h"
+#include "tests/client/fake_agent.h"
+#include "tests/client/task_fixtures.h"
+
+namespace poolwatch::test {
+namespace {
+
+std::uint64_t observations(const wire::Histogram& histogram) {
+  return std::accumulate(histogram.counts().begin(), histogram.counts().end(), std::uint64_t{0});
+}
+
+double seconds_since(std::chrono::steady_clock::time_point start) {
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+TEST(Reports, CountEveryTaskAndKeepABurstsPeak) {
+  FakeAgent agent;
+  Executor pool("counted", {.max_threads = 3, .queue_capacity = 500});
+  Gate gate;
+  for (int i = 0; i < 3; ++i) pool.post(gate.task());
+  ASSERT_TRUE(gate.holds(3));
+  for (int i = 0; i < 400; ++i)
+    pool.post({.tag = i < 30 ? "few" : ""}, [i] {
+      if (i < 7) this_task::mark_failed();
+    });
+  gate.open();
+  pool.shutdown();
+  EXPECT_FALSE(pool.try_post({.tag = "few"}, [] {}));
+
+  const wire::PoolReport report = agent.fresh_report("counted");
+  const wire::Counters& counters = report.counters();
+  EXPECT_EQ(report.kind(), "executor");
+  EXPECT_EQ(counters.submitted(), 404);
+  EXPECT_EQ(counters.completed_ok(), 396);
+  EXPECT_EQ(counters.completed_error(), 7);
+  EXPECT_EQ(named(counters.rejected(), "shutdown").count(), 1);
+  EXPECT_EQ(named(counters.rejected(), "evicted").count(), 0);
+  EXPECT_EQ(observations(counters.wait()), 403);
+  EXPECT_EQ(observations(counters.run()), 403);
+  ASSERT_EQ(counters.tags_size(), 1);
+  EXPECT_EQ(counters.tags(0).ok(), 23);
+  EXPECT_EQ(counters.tags(0).error(), 7);
+  EXPECT_EQ(counters.tags(0).rejected(), 1);
+  EXPECT_EQ(report.gauges().queue_size(), 0);
+  EXPECT_EQ(report.gauges().queue_size_peak(), 400);
+  EXPECT_EQ(report.gauges().active_threads_peak(), 3);
+  EXPECT_EQ(named(report.configuration().settings(), "queue_capacity").value(), 500);
+}
+
+TEST(Reports, DurationsAgreeWithTheSystemsClock) {
+  FakeAgent agent;
+  Executor pool("timed", {.max_threads = 1, .latency_objective = 50ms});
+  double inner = 0;
+  const auto before = std::chrono::steady_clock::now();
+  pool.submit([&] {
+        const auto start = std::chrono::steady_clock::now();
+        std::this_thread::sleep_for(100ms);
+        inner = seconds_since(start);
+      })
+      .get();
+  const double outer = seconds_since(before);
+
+  const wire::Counters counters = agent.fresh_report("timed").counters();
+  const double ran = counters.run().sum_seconds();
+  EXPECT_GE(ran, inner * 0.999);
+  EXPECT_LE(ran + counters.wait().sum_seconds(), outer * 1.001);
+  EXPECT_EQ(counters.run().first_bucket(), contract::buckets::index_of(ran));
+  EXPECT_EQ(counters.slow_runs(), 1);
+  EXPECT_NEAR(counters.busy_seconds(), ran, ran * 0.01);
+}
+
+TEST(Reports, AHungTaskShowsWhileItHangs) {
+  FakeAgent agent;
+  Executor pool("hung", {.max_threads = 1, .stuck_after = 10ms});
+  Probe probe("hung-probe", {.stuck_after = 10ms});
+  Gate gate;
+  const auto start = std::chrono::steady_clock::now();
+  pool.post(probe.wrap(gate.task()));
+  pool.post(probe.wrap([] {}));
+  for (const char* name : {"hung", "hung-probe"}) {
+    const auto report = agent.report(name, [](const auto& got) {
+      return got.gauges().oldest_queued_task_seconds() > 0.5 &&
+             got.gauges().oldest_running_task_seconds() > 0.5;
+    });
+    EXPECT_EQ(report.gauges().stuck_tasks(), 1);
+    EXPECT_EQ(report.gauges().queue_size(), 1);
+    EXPECT_EQ(report.gauges().has_threads(), report.kind() == "executor");
+    EXPECT_LT(report.gauges().oldest_queued_task_seconds(), seconds_since(start) * 1.001);
+    EXPECT_EQ(report.counters().busy_seconds(), report.gauges().oldest_running_task_seconds());
+  }
+}
+
+TEST(Reports, AProbeKeepsThePeakOfABurstBetweenReports) {
+  FakeAgent agent;
+  Probe probe("burst-probe");
+  std::vector<std::function<void()>> tasks(300);
+  for (auto& task : tasks) task = probe.wrap([] {});
+  std::this_thread::sleep_for(1ms);
+  for (auto& task : tasks) task();
+  const wire::PoolReport report = agent.fresh_report("burst-probe");
+  EXPECT_EQ(report.gauges().queue_size_peak(), 300);
+  EXPECT_EQ(report.gauges().oldest_queued_task_seconds(), 0);
+}
+
+TEST(Reports, CountersCarryOnUnderANameAndOutliveAProbe) {
+  FakeAgent agent;
+  Executor("again").post({.tag = "t"}, [] {});
+  std::function<void()> orphan;
+  {
+    Probe probe("again");
+    EXPECT_EQ(probe.stats().completed, 0);
+    EXPECT_EQ(Executor("again").name(), "again-2");
+    orphan = probe.wrap({.tag = "t"}, [] {});
+  }
+  orphan();
+  const auto report =
+      agent.report("again", [](const auto& got) { return got.counters().completed_ok() == 2; });
+  EXPECT_TRUE(report.has_ended_at());
+  EXPECT_FALSE(report.has_gauges());
+  EXPECT_EQ(report.generation(), 2);
+  EXPECT_EQ(report.counters().tags(0).ok(), 2);
+}
+
+TEST(Reports, LeaksAreCountedByNameAndTagWithTheBytesThatStay) {
+  static thread_local std::string cleared;
+  static thread_local std::string kept;
+  const auto first =
+      watch_thread_local("cleared", [] { return !cleared.empty(); }, [] { cleared.clear(); });
+  const auto second =
+      watch_thread_local("kept", [] { return !kept.empty(); }, {}, [] { return kept.size(); });
+  FakeAgent agent;
+  Executor pool("leaks", {.max_threads = 1});
+  EXPECT_EQ(named(agent.fresh_report("leaks").counters().leaks(), "cleared").count(), 0);
+  for (int i = 0; i < 3; ++i)
+    pool.post({.tag = "culprit"}, [] {
+      cleared = "x";
+      kept += "1234";
+    });
+  pool.submit({.tag = "innocent"}, [] {}).get();
+
+  const wire::Counters counters = agent.fresh_report("leaks").counters();
+  EXPECT_EQ(named(counters.leaks(), "cleared").count(), 3);
+  EXPECT_FALSE(named(counters.leaks(), "cleared").has_retained_bytes());
+  EXPECT_EQ(named(counters.leaks(), "kept").count(), 3);
+  EXPECT_EQ(named(counters.leaks(), "kept").retained_bytes(), 12);
+  EXPECT_EQ(named(counters.leaks(), "kept").last_tag(), "culprit");
+  for (const auto& tag : counters.tags()) EXPECT_EQ(tag.leaks(), tag.tag() == "culprit" ? 6 : 0);
+}
+
+TEST(Registry, APoolPastTheLimitIsCountedAndListedOnceAnEndedOneIsForgotten) {
+  internal::Registry registry(1);
+  const internal::TimePoint start;
+  registry.release(*registry.claim("first", true), start);
+  const auto second = registry.claim("second", true);
+  EXPECT_EQ(registry.pools_over_limit(), 1);
+  registry.retire_ended(start + contract::kRetention);
+  EXPECT_EQ(registry.find_listed("second"), nullptr);
+  registry.retire_ended(start + 2 * contract::kRetention);
+  EXPECT_EQ(registry.find_listed("first"), nullptr);
+  EXPECT_EQ(registry.find_listed("second"), second);
+}
+
+}  // namespace
+}  // namespace poolwatch::test

@@ -1,0 +1,42 @@
+#include <coroutine>
+
+#include "tests/client/task_fixtures.h"
+
+namespace poolwatch::test {
+namespace {
+
+struct Detached {
+  struct promise_type {  // NOLINT(readability-identifier-naming)
+    Detached get_return_object() { return {}; }
+    std::suspend_never initial_suspend() { return {}; }
+    std::suspend_never final_suspend() noexcept { return {}; }
+    void return_void() {}
+    void unhandled_exception() { std::terminate(); }
+  };
+};
+
+Detached hop(Executor& pool, Log<std::string>& log) {
+  try {
+    auto onto_pool = pool.schedule({.tag = std::string("a tag that is gone by now")});
+    co_await onto_pool;
+    log.add(pool.running_in_this_thread() ? std::string(this_task::tag()) : "elsewhere");
+  } catch (const Rejected& rejected) {
+    log.add(std::string(to_string(rejected.reason())));
+  }
+}
+
+TEST(Schedule, ResumesOnThePoolOrWithTheRejection) {
+  Log<std::string> log;
+  Executor pool("hops", {.max_threads = 1, .queue_capacity = 1});
+  hop(pool, log);
+  pool.wait_idle();
+  Gate gate;
+  gate.occupy(pool);
+  hop(pool, log);
+  hop(pool, log);
+  pool.shutdown(0s);
+  EXPECT_THAT(log.entries(), ElementsAre("a tag that is gone by now", "queue_full", "shutdown"));
+}
+
+}  // namespace
+}  // namespace poolwatch::test
