@@ -88,5 +88,27 @@ TEST(Batcher, KeepsEachProducersOrderUnderBackPressure) {
   EXPECT_THAT(seen, ::testing::Each(expected));
 }
 
+TEST(Batcher, ThePoolsOwnTasksGetItsBackPressure) {
+  std::atomic<int> added{0};
+  Executor pool("own-adders",
+                {.core_threads = 3, .queue_capacity = 2, .when_full = WhenFull::block});
+  Gate handlers;
+  Batcher<int> batcher(pool, {.max_items = 10, .max_delay = 1h},
+                       [hang = handlers.task()](auto&&) { hang(); });
+  Gate start;
+  for (int i = 0; i < 2; ++i) {
+    pool.post([&, wait = start.task()] {
+      for (wait(); added < 1000; ++added) batcher.add(1);
+    });
+  }
+  ASSERT_TRUE(start.holds(2));
+  start.open();
+  // One batch hangs, two are queued, and each adder is held with one more.
+  EXPECT_TRUE(eventually([&] { return pool.stats().submitted == 2 + 5; }));
+  EXPECT_LT(added, 50);
+  handlers.open();
+  pool.wait_idle();
+}
+
 }  // namespace
 }  // namespace poolwatch::test

@@ -27,6 +27,8 @@ TEST(ExecutorAdmission, TakesExactlyItsThreadsPlusItsCapacityEvenInABurst) {
 TEST(ExecutorAdmission, ALoneCallerOnAHandOffPoolIsNeverRejected) {
   Executor pool("hand-off", {.max_threads = 1, .queue_capacity = 0});
   for (int i = 0; i < 100'000; ++i) ASSERT_EQ(pool.submit([i] { return i; }).get(), i);
+  for (int i = 0; i < 10'000; ++i)
+    ASSERT_EQ(pool.submit([] { return std::string("text"); }).get(), "text");
   EXPECT_EQ(pool.stats().rejected, 0);
 }
 
@@ -219,6 +221,34 @@ TEST(ExecutorAdmission, ACapturesDestructorMayUseThePool) {
   gate.open();
   pool.wait_idle();
   EXPECT_EQ(pool.stats().rejected, 2);
+}
+
+TEST(ExecutorAdmission, AnEvictedTaskThatPostsItselfAgainEvictsNoOther) {
+  std::vector<bool> retaken;
+  Executor pool("retrying",
+                {.max_threads = 1, .queue_capacity = 1, .when_full = WhenFull::drop_oldest});
+  Gate gate;
+  gate.occupy(pool);
+  TaskOptions retrying;
+  retrying.on_rejected = [&](const Rejected&) {
+    retaken.push_back(pool.try_post(retrying, [] {}));
+  };
+  pool.post(retrying, [] {});
+  pool.post(retrying, [] {});
+  EXPECT_THAT(retaken, ElementsAre(false));
+}
+
+TEST(ExecutorAdmission, ASlowRejectionCallbackHoldsUpNoOtherPoolsExpiry) {
+  Executor slow("slow-callback", {.max_threads = 1});
+  Executor other("other-expiry", {.max_threads = 1});
+  Gate workers;
+  Gate callback;
+  workers.occupy(slow);
+  workers.occupy(other);
+  const auto now = std::chrono::steady_clock::now();
+  slow.post({.deadline = now, .on_rejected = [hang = callback.task()](auto&) { hang(); }}, [] {});
+  ASSERT_TRUE(callback.holds(1));
+  EXPECT_EQ(other.submit({.deadline = now}, [] {}).wait_for(30s), std::future_status::ready);
 }
 
 }  // namespace

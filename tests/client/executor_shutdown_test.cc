@@ -66,10 +66,21 @@ TEST(ExecutorShutdown, ADeadlineIsKeptThoughATaskIgnoresItsToken) {
 }
 
 TEST(ExecutorShutdown, AGenerousDeadlineDrains) {
-  Executor pool("generous", {.max_threads = 2});
+  std::atomic<bool> stopped{false};
+  Executor pool("generous", {.max_threads = 1, .on_thread_stop = [&] {
+                               std::this_thread::sleep_for(10ms);
+                               stopped = true;
+                             }});
   for (int i = 0; i < 100; ++i) pool.post([] {});
-  EXPECT_TRUE(pool.shutdown(std::chrono::nanoseconds::max()));
+  EXPECT_TRUE(pool.shutdown(1h));
+  EXPECT_TRUE(stopped);
   EXPECT_EQ(pool.stats().completed, 100);
+}
+
+TEST(ExecutorShutdown, TheLongestDurationIsNoDeadline) {
+  Executor pool("patient");
+  pool.post([] { std::this_thread::sleep_for(10ms); });
+  EXPECT_TRUE(pool.shutdown(std::chrono::seconds::max()));
 }
 
 TEST(ExecutorShutdown, ATaskMayShrinkAndShutDownItsOwnPool) {

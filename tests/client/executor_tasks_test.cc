@@ -216,5 +216,18 @@ TEST(ExecutorTasks, ATaskThatExitsItsThreadFailsAndThePoolCarriesOn) {
   EXPECT_THAT([&] { exited.get(); }, ThrowsMessage<std::runtime_error>(HasSubstr("exited")));
 }
 
+TEST(ExecutorTasks, AnAbandonedResultWithASlowDestructorHoldsUpNoOtherTask) {
+  Executor pool("abandoned", {.core_threads = 2});
+  Gate start;
+  Gate destructor;
+  static_cast<void>(pool.submit([wait = start.task(), hang = destructor.task()] {
+    wait();
+    return std::shared_ptr<void>(nullptr, [hang](void*) { hang(); });
+  }));
+  start.open();
+  ASSERT_TRUE(destructor.holds(1));
+  EXPECT_EQ(pool.submit([] {}).wait_for(30s), std::future_status::ready);
+}
+
 }  // namespace
 }  // namespace poolwatch::test

@@ -38,5 +38,20 @@ TEST(Schedule, ResumesOnThePoolOrWithTheRejection) {
   EXPECT_THAT(log.entries(), ElementsAre("a tag that is gone by now", "queue_full", "shutdown"));
 }
 
+Detached hop_often(Executor& pool, int& hops) {
+  for (; hops < 200'000; ++hops) co_await pool.schedule();
+}
+
+TEST(Schedule, ALoopOnAFullCallerRunsPoolDoesNotGrowTheStack) {
+  Executor pool("inline-hops",
+                {.max_threads = 1, .queue_capacity = 0, .when_full = WhenFull::caller_runs});
+  Gate gate;
+  gate.occupy(pool);
+  int hops = 0;
+  hop_often(pool, hops);
+  EXPECT_EQ(hops, 200'000);
+  EXPECT_EQ(pool.stats().rejected, 200'000);
+}
+
 }  // namespace
 }  // namespace poolwatch::test

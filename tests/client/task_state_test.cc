@@ -104,5 +104,17 @@ TEST(TaskLocal, TravelsAsACopyOfWhatTheSubmitterHad) {
   EXPECT_EQ(pool.submit([&] { return trace.get(); }).get(), nullptr);
 }
 
+TEST(WatchedThreadLocal, ALateWatchSparesAStartHooksValueButNotATasks) {
+  Executor hooked("late-hooked",
+                  {.max_threads = 1, .on_thread_start = [] { identity = "worker"; }});
+  Executor plain("late-plain", {.max_threads = 1});
+  hooked.submit([] {}).get();
+  plain.submit([] { identity = "alice"; }).get();
+  const auto watch = watch_identity();
+  for (Executor* pool : {&hooked, &plain}) pool->submit([] {}).get();
+  EXPECT_EQ(hooked.submit([] { return identity; }).get(), "worker");
+  EXPECT_EQ(plain.submit([] { return identity; }).get(), "");
+}
+
 }  // namespace
 }  // namespace poolwatch::test

@@ -33,8 +33,8 @@ struct BatcherOptions {
 ///     poolwatch::Batcher<Row> rows(pool, {.max_items = 500}, [](std::vector<Row> batch) { ... });
 ///     rows.add(row);
 ///
-/// Batches are posted in order, under the pool's `when_full`. Any thread may call it. Destroy it
-/// before the pool.
+/// Batches are posted in order, under the pool's `when_full`; but one of the pool's own tasks does
+/// not wait for another thread's post. Any thread may call it. Destroy it before the pool.
 template <typename T>
 class Batcher {
  public:

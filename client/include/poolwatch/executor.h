@@ -15,6 +15,7 @@
 #include "poolwatch/detail/batch_feed.h"
 #include "poolwatch/detail/erased_task.h"
 #include "poolwatch/detail/export.h"
+#include "poolwatch/detail/limit.h"
 #include "poolwatch/executor_options.h"
 #include "poolwatch/stats.h"
 
@@ -109,7 +110,7 @@ class POOLWATCH_API Executor {
   /// and gets std::logic_error.
   void wait_idle();
   /// The same, but gives up after `limit` and returns false.
-  [[nodiscard]] bool wait_idle(std::chrono::nanoseconds limit);
+  [[nodiscard]] bool wait_idle(detail::Limit limit);
 
   /// Refuses new tasks, runs those that are queued, and waits for the threads to end. Called from
   /// one of the pool's own tasks it does not wait, and the pool drains behind it.
@@ -118,7 +119,7 @@ class POOLWATCH_API Executor {
   /// The same for up to `grace`, and then returns true. Otherwise it rejects what is still queued,
   /// requests a stop on the running tasks' std::stop_token, and returns false without waiting for
   /// them. The destructor does wait.
-  bool shutdown(std::chrono::nanoseconds grace);
+  bool shutdown(detail::Limit grace);
   bool shutdown(std::chrono::steady_clock::time_point deadline);
 
  private:
@@ -164,7 +165,7 @@ class POOLWATCH_API Executor {
 class POOLWATCH_API Executor::Schedule {
  public:
   bool await_ready() const noexcept { return false; }
-  void await_suspend(std::coroutine_handle<> coroutine);
+  bool await_suspend(std::coroutine_handle<> coroutine);
   void await_resume() const;
 
  private:

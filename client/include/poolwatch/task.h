@@ -27,8 +27,8 @@ struct TaskOptions {
   std::optional<std::chrono::steady_clock::time_point> deadline = {};
 
   /// Called if the pool accepts the task and then never runs it. (A refusal goes to the submitter
-  /// instead.) It runs on the thread that finds out, which may be another submitter's or the
-  /// library's timer, so it should be quick.
+  /// instead.) It runs on the thread that finds out: one of the pool's, a later submitter's, or the
+  /// one that shuts the pool down.
   std::function<void(const Rejected&)> on_rejected = {};
 };
 

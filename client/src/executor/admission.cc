@@ -83,7 +83,9 @@ std::optional<RejectReason> Pool::admit_by_policy(Arrival& arrival, bool patient
     }
     if (has_room()) break;
 
-    if (when_full_ == WhenFull::drop_oldest && capacity_ > 0) {
+    // An on_rejected that posts again must not evict, or each eviction would cause the next.
+    if (when_full_ == WhenFull::drop_oldest && capacity_ > 0 &&
+        this_thread_context.disposing_for != this) {
       Removal removal(*this);
       if (queue_.claim_lowest(removal.reader(), arrival.priority)) {
         enqueue(arrival);
@@ -95,7 +97,7 @@ std::optional<RejectReason> Pool::admit_by_policy(Arrival& arrival, bool patient
     const bool waits_or_runs = when_full_ == WhenFull::block || when_full_ == WhenFull::caller_runs;
     if (!patient || !waits_or_runs) return RejectReason::queue_full;
     if (is_overdue(0, arrival.deadline, 0)) return RejectReason::expired;
-    // The timer posts batches and resumes coroutines for every pool, and must be held up by none.
+    // The timer posts batches for every pool, and must be held up by none.
     if (ServiceThread::is_current()) break;
     if (when_full_ == WhenFull::caller_runs) return RejectReason::caller_runs;
     if (!may_wait_for_room()) break;
@@ -149,6 +151,7 @@ void Pool::wait_for_room(TimePoint deadline, Locked& lock) {
 void Pool::run_inline(Arrival& arrival) {
   const TaskRef task = arrival.task;
   TaskFrame frame;
+  frame.runs_in_caller = true;
   frame.tag = arrival.tag();
   if (arrival.extras != nullptr) frame.locals = std::move(arrival.extras->locals);
   frame.outer = std::exchange(this_thread_context.frame, &frame);

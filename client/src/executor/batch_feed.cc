@@ -17,9 +17,10 @@ using internal::TimePoint;
 /// 1. A batch goes from `open_` to `closed_` to the pool. One thread at a time, the poster, takes
 /// them
 ///    from `closed_`, so they keep their order though posting happens outside the lock.
-/// 2. Other threads wait for the poster, which passes on a pool's back-pressure. Those that the
-/// poster
-///    may be waiting for (itself, the pool's workers, the timer) leave their batch to it instead.
+/// 2. Other threads wait for the poster, which passes on a pool's back-pressure. The pool's own
+/// workers,
+///    whom the poster may be waiting for, post their batch past it instead; the timer comes back
+///    later.
 class BatchFeed::State : public std::enable_shared_from_this<State> {
  public:
   State(Executor& pool, const BatcherOptions& options, Factory factory)
@@ -30,6 +31,19 @@ class BatchFeed::State : public std::enable_shared_from_this<State> {
     if (options_.max_delay.count() < 0) {
       throw std::invalid_argument(pool.name() + ": a batcher's max_delay is negative");
     }
+  }
+
+  bool is_of_this_process() const { return fork_generation_ == internal::Fork::generation(); }
+
+  /// The items that a child inherits are the parent's to handle.
+  State& of_this_process() {
+    if (is_of_this_process()) return *this;
+    const std::lock_guard lock(internal::Fork::mutex());
+    if (!successor_ || !successor_->is_of_this_process()) {
+      auto fresh = std::make_shared<State>(pool_, options_, factory_);
+      fresh->inherited_ = std::exchange(successor_, fresh);
+    }
+    return *successor_;
   }
 
   void add(void* item) {
@@ -66,23 +80,30 @@ class BatchFeed::State : public std::enable_shared_from_this<State> {
     timer_armed_ = false;
     if (!open_) return;
     if (std::chrono::steady_clock::now() < due_ && arm_timer(due_)) return;
-    if (pool_.impl_->pool().is_full() && arm_timer(internal::time_after(kFullPoolRetry))) return;
+    const bool held_up = poster_ != std::thread::id() || pool_.impl_->pool().is_full();
+    if (held_up && arm_timer(internal::time_after(kFullPoolRetry))) return;
     post_open(lock);
   }
 
   void post_open(Locked& lock) {
+    const bool other_is_posting =
+        poster_ != std::thread::id() && poster_ != std::this_thread::get_id();
+    if (other_is_posting && !timer_is_poster_ && pool_.running_in_this_thread()) {
+      std::shared_ptr<Batch> batch = std::move(open_);
+      lock.unlock();
+      if (batch) post(std::move(batch));
+      return;
+    }
     if (open_) closed_.push_back(std::move(open_));
     if (poster_ != std::thread::id()) {
-      if (poster_ == std::this_thread::get_id() || internal::ServiceThread::is_current() ||
-          pool_.running_in_this_thread()) {
-        return;
-      }
+      if (!other_is_posting || internal::ServiceThread::is_current()) return;
       // The poster leaves only when `closed_` is empty.
       posted_.wait(lock, [this, round = rounds_] { return rounds_ != round; });
       return;
     }
     const auto self = shared_from_this();
     poster_ = std::this_thread::get_id();
+    timer_is_poster_ = internal::ServiceThread::is_current();
     while (!closed_.empty()) {
       std::shared_ptr<Batch> batch = std::move(closed_.front());
       closed_.pop_front();
@@ -116,6 +137,10 @@ class BatchFeed::State : public std::enable_shared_from_this<State> {
   Executor& pool_;
   const BatcherOptions options_;
   const Factory factory_;
+  const std::uint32_t fork_generation_ = internal::Fork::generation();
+  /// Guarded by Fork::mutex().
+  std::shared_ptr<State> successor_;
+  std::shared_ptr<State> inherited_;
 
   std::mutex mutex_;
   std::shared_ptr<Batch> open_;
@@ -123,6 +148,7 @@ class BatchFeed::State : public std::enable_shared_from_this<State> {
   bool timer_armed_ = false;
   std::deque<std::shared_ptr<Batch>> closed_;
   std::thread::id poster_;
+  bool timer_is_poster_ = false;
   std::uint64_t rounds_ = 0;
   std::condition_variable posted_;
 };
@@ -130,10 +156,13 @@ class BatchFeed::State : public std::enable_shared_from_this<State> {
 BatchFeed::BatchFeed(Executor& pool, const BatcherOptions& options, Factory factory)
     : state_(std::make_shared<State>(pool, options, std::move(factory))) {}
 
-BatchFeed::~BatchFeed() { state_->flush(); }
+BatchFeed::~BatchFeed() {
+  flush();
+  if (!state_->is_of_this_process()) internal::abandon(std::move(state_));
+}
 
-void BatchFeed::add(void* item) { state_->add(item); }
+void BatchFeed::add(void* item) { state_->of_this_process().add(item); }
 
-void BatchFeed::flush() { state_->flush(); }
+void BatchFeed::flush() { state_->of_this_process().flush(); }
 
 }  // namespace poolwatch::detail

@@ -54,6 +54,7 @@ void Crew::arrive(Seat& seat) {
       break;
     case Seat::State::unborn:
     case Seat::State::looking:
+    case Seat::State::aside:
       break;
   }
   seat.state = Seat::State::looking;
@@ -62,6 +63,11 @@ void Crew::arrive(Seat& seat) {
 void Crew::work(Seat& seat) {
   seat.state = Seat::State::busy;
   ++busy_;
+}
+
+void Crew::step_aside(Seat& seat) {
+  seat.state = Seat::State::aside;
+  --busy_;
 }
 
 void Crew::rest(Seat& seat) {

@@ -11,7 +11,7 @@ namespace poolwatch::internal {
 
 /// A worker as the Crew sees it.
 struct Seat {
-  enum class State : std::uint8_t { unborn, starting, summoned, looking, busy, idle };
+  enum class State : std::uint8_t { unborn, starting, summoned, looking, busy, aside, idle };
 
   State state = State::unborn;
   /// Rung, that is set to 1, to end the worker's sleep.
@@ -76,6 +76,8 @@ class Crew {
   void born(Seat& seat);
   void arrive(Seat& seat);
   void work(Seat& seat);
+  /// From busy: free for admission, but not to be summoned, since it may be a while.
+  void step_aside(Seat& seat);
   void rest(Seat& seat);
   void leave(Seat& seat);
 

@@ -89,7 +89,7 @@ Executor::Executor(std::string name, ExecutorOptions options) {
 }
 
 Executor::~Executor() {
-  if (Pool* pool = impl_->pool_of_this_process()) pool->shutdown(TimePoint::max());
+  if (Pool* pool = impl_->pool_of_this_process()) pool->disown();
 }
 
 void Executor::offer(detail::TaskRef task, const TaskOptions* options) {
@@ -155,19 +155,17 @@ bool Executor::running_in_this_thread() const noexcept {
 
 void Executor::wait_idle() { static_cast<void>(wait_idle(std::chrono::nanoseconds::max())); }
 
-bool Executor::wait_idle(std::chrono::nanoseconds limit) {
+bool Executor::wait_idle(detail::Limit limit) {
   if (impl_->pool().is_caller_inside()) {
     throw std::logic_error(name() +
                            ": wait_idle() from one of the pool's own tasks would never return");
   }
-  return impl_->pool().wait_idle(internal::time_after(limit));
+  return impl_->pool().wait_idle(internal::time_after(limit.value));
 }
 
 void Executor::shutdown() { impl_->pool().shutdown(TimePoint::max()); }
 
-bool Executor::shutdown(std::chrono::nanoseconds grace) {
-  return shutdown(internal::time_after(grace));
-}
+bool Executor::shutdown(detail::Limit grace) { return shutdown(internal::time_after(grace.value)); }
 
 bool Executor::shutdown(TimePoint deadline) { return impl_->pool().shutdown(deadline); }
 

@@ -15,11 +15,6 @@ Pool::Pool(const std::string& name, const ExecutorOptions& options, std::shared_
       on_thread_stop_(options.on_thread_stop),
       thread_maker_(name, options, std::move(create)) {}
 
-Pool::~Pool() {
-  // Only if the pool was destroyed by one of its own tasks is there a thread that nobody joined.
-  if (last_retired_) ::pthread_detach(*last_retired_);
-}
-
 void Pool::apply(const contract::SettingValues& settings) {
   using contract::SettingId;
   const auto value = [&](SettingId id) { return settings[id].value_or(0); };
@@ -91,30 +86,49 @@ bool Pool::shutdown(TimePoint deadline) {
   Locked lock(lock_);
   closed_ = true;
   set_crew_limits();
-  const bool inside = is_caller_inside();
-  if (inside && deadline == TimePoint::max()) return false;
-
-  if (inside) {
-    // The deadline still holds for the others. Without a timer, it holds now.
-    if (deadline > std::chrono::steady_clock::now() && run_at(deadline, [weak = weak_from_this()] {
-          if (const auto pool = weak.lock()) pool->cancel();
-        })) {
-      return false;
+  if (is_caller_inside()) {
+    lock.unlock();
+    // It cannot wait, but a deadline still holds for the others. Without a timer, it holds now.
+    const auto cancel_later = [weak = weak_from_this()] {
+      if (const auto pool = weak.lock()) pool->cancel();
+    };
+    if (deadline != TimePoint::max() &&
+        (deadline <= std::chrono::steady_clock::now() || !run_at(deadline, cancel_later))) {
+      cancel();
     }
-  } else {
-    ++rest_waiters_;
-    rest_.wait_until(lock, deadline, [this] { return is_idle() && crew_.threads() == 0; });
-    --rest_waiters_;
+    return false;
   }
+  lock.unlock();
+  if (!wait_idle(deadline)) {
+    cancel();
+    return false;
+  }
+  join_threads();
+  return true;
+}
 
-  const bool drained = !inside && is_idle();
-  const auto last = drained && crew_.threads() == 0 && deadline == TimePoint::max()
-                        ? std::exchange(last_retired_, std::nullopt)
-                        : std::nullopt;
+void Pool::disown() {
+  shutdown(TimePoint::max());
+  const std::lock_guard lock(lock_);
+  disowned_ = true;
+  if (const auto last = std::exchange(last_retired_, std::nullopt)) ::pthread_detach(*last);
+}
+
+std::optional<pthread_t> Pool::retire_this_thread() {
+  if (!disowned_) return std::exchange(last_retired_, ::pthread_self());
+  ::pthread_detach(::pthread_self());
+  return std::nullopt;
+}
+
+void Pool::join_threads() {
+  const std::lock_guard one_at_a_time(join_mutex_);
+  Locked lock(lock_);
+  ++rest_waiters_;
+  rest_.wait(lock, [this] { return crew_.threads() == 0 && is_idle(); });
+  --rest_waiters_;
+  const auto last = std::exchange(last_retired_, std::nullopt);
   lock.unlock();
   if (last) ::pthread_join(*last, nullptr);
-  if (!drained) cancel();
-  return drained;
 }
 
 void Pool::cancel() {

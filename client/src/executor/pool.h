@@ -47,7 +47,6 @@ class Pool final : public WatchedPool, public std::enable_shared_from_this<Pool>
   /// Has no settings until apply().
   Pool(const std::string& name, const ExecutorOptions& options, std::shared_ptr<Ledger> ledger,
        ThreadMaker::Create create = ::pthread_create);
-  ~Pool() override;
 
   Reading read() override;
   Load take_peak() override;
@@ -65,6 +64,8 @@ class Pool final : public WatchedPool, public std::enable_shared_from_this<Pool>
   bool is_full();
   bool wait_idle(TimePoint deadline);
   bool shutdown(TimePoint deadline);
+  /// Shuts down for the Executor's destructor. If that cannot wait, nobody will join the threads.
+  void disown();
   /// Whether the caller is doing this pool's work, and so cannot wait for the pool.
   bool is_caller_inside() const;
 
@@ -107,6 +108,8 @@ class Pool final : public WatchedPool, public std::enable_shared_from_this<Pool>
   void note_birth(Worker& worker);
   /// For a worker that has no task. `owes` says that it has yet to settle its last one.
   Next check_in(Worker& worker, bool owes, bool must_retire = false);
+  /// For a worker that must count as free before it settles, and may take long over it.
+  void step_aside(Worker& worker);
   void note_room();
   void note_settled();
   void notify_waiters();
@@ -116,6 +119,10 @@ class Pool final : public WatchedPool, public std::enable_shared_from_this<Pool>
   class Removal;
   void reject(TakenTask& task, RejectReason reason) noexcept;
   void reject_queued(RejectReason reason, Locked& lock);
+  /// Starts a thread that rejects the overdue tasks. Their callbacks are the host's code, and may
+  /// be whole coroutines, which must not hold up the timer of every pool.
+  bool start_sweeper();
+  static void* sweep(void* pool);
   void schedule_upkeep(std::chrono::nanoseconds delay);
   void upkeep(TimePoint scheduled_for);
   /// Schedules or does whatever is due. Returns a bell, as summon() does.
@@ -125,6 +132,9 @@ class Pool final : public WatchedPool, public std::enable_shared_from_this<Pool>
 
   // pool.cc
   bool is_idle();
+  /// Returns the thread that the caller must join before it ends, if any.
+  std::optional<pthread_t> retire_this_thread();
+  void join_threads();
   /// Ends a shutdown whose deadline has passed.
   void cancel();
   std::int64_t queue_size();
@@ -136,6 +146,8 @@ class Pool final : public WatchedPool, public std::enable_shared_from_this<Pool>
   const std::function<void()> on_thread_start_;
   const std::function<void()> on_thread_stop_;
   std::stop_source stop_;
+  /// Taken before lock_.
+  std::mutex join_mutex_;
 
   // All that follows is guarded by lock_. What a submitter needs comes first.
   alignas(2 * kCacheLine) Lock lock_;
@@ -152,6 +164,7 @@ class Pool final : public WatchedPool, public std::enable_shared_from_this<Pool>
   std::chrono::nanoseconds keep_alive_{};
   bool closed_ = false;
   bool cancelled_ = false;
+  bool disowned_ = false;
 
   std::int64_t peak_busy_ = 0;
   std::int64_t unsettled_ = 0;
@@ -165,10 +178,12 @@ class Pool final : public WatchedPool, public std::enable_shared_from_this<Pool>
   std::uint64_t threads_made_ = 0;
   std::uint64_t start_failures_ = 0;
   TimePoint may_start_again_;
-  /// Each worker that retires joins the one before it, so joining this one joins them all.
+  /// Each thread that ends joins the one before it, so joining this one joins them all.
   std::optional<pthread_t> last_retired_;
 
   bool has_had_deadlines_ = false;
+  /// The sweeper's hold on the pool, while there is one.
+  std::shared_ptr<Pool> sweeping_;
   TimePoint upkeep_at_ = TimePoint::max();
   TimePoint trim_at_;
 };

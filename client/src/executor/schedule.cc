@@ -1,3 +1,4 @@
+#include "client/src/task/frame.h"
 #include "poolwatch/executor.h"
 
 namespace poolwatch {
@@ -7,7 +8,7 @@ Executor::Schedule Executor::schedule(TaskOptions options) { return {*this, std:
 Executor::Schedule::Schedule(Executor& pool, TaskOptions options)
     : pool_(&pool), options_(std::move(options)), tag_(options_.tag) {}
 
-void Executor::Schedule::await_suspend(std::coroutine_handle<> coroutine) {
+bool Executor::Schedule::await_suspend(std::coroutine_handle<> coroutine) {
   // Once the task is queued the coroutine may run, and end this object's life, at any moment.
   const std::string tag = std::move(tag_);
   const TaskOptions options{.tag = tag,
@@ -17,7 +18,17 @@ void Executor::Schedule::await_suspend(std::coroutine_handle<> coroutine) {
                               rejected_.emplace(rejected);
                               coroutine.resume();
                             }};
-  pool_->post(options, [coroutine] { coroutine.resume(); });
+  // Under caller_runs it just carries on. Resuming it inline would deepen the stack at each turn of
+  // a loop.
+  bool suspended = true;
+  pool_->post(options, [coroutine, &suspended] {
+    if (internal::this_thread_context.frame->runs_in_caller) {
+      suspended = false;
+    } else {
+      coroutine.resume();
+    }
+  });
+  return suspended;
 }
 
 void Executor::Schedule::await_resume() const {

@@ -72,7 +72,8 @@ void Pool::note_birth(Worker& worker) {
 Pool::Next Pool::check_in(Worker& worker, bool owes, bool must_retire) {
   Locked lock(lock_);
   Seat& seat = worker.seat();
-  const bool has_worked = seat.state == Seat::State::busy || seat.state == Seat::State::starting;
+  const bool has_worked = seat.state != Seat::State::idle && seat.state != Seat::State::summoned;
+  if (seat.state == Seat::State::aside) --unsettled_;
   crew_.arrive(seat);
 
   Next next = Next::retire;
@@ -93,7 +94,7 @@ Pool::Next Pool::check_in(Worker& worker, bool owes, bool must_retire) {
   } else {
     crew_.leave(seat);
     queue_.detach(worker.reader());
-    worker.set_predecessor(std::exchange(last_retired_, ::pthread_self()));
+    worker.set_predecessor(retire_this_thread());
   }
   if (next != Next::work && owes) ++unsettled_;
   if ((attention_.load(std::memory_order_relaxed) & kSurplus) != 0 && !crew_.has_surplus()) {
@@ -106,6 +107,14 @@ Pool::Next Pool::check_in(Worker& worker, bool owes, bool must_retire) {
   lock.unlock();
   ring(bell);
   return next;
+}
+
+void Pool::step_aside(Worker& worker) {
+  const std::lock_guard lock(lock_);
+  crew_.step_aside(worker.seat());
+  ++unsettled_;
+  reset_gate();
+  notify_waiters();
 }
 
 void Pool::note_room() {

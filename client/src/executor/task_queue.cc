@@ -59,6 +59,13 @@ bool TaskQueue::claim_overdue(Reader& reader, Ticks timeout) {
                      [&](Lane& each) { return each.claim_overdue(reader, timeout); });
 }
 
+bool TaskQueue::has_overdue(Ticks timeout) const {
+  return std::any_of(lanes_.begin(), lanes_.end(), [timeout](const Lane& each) {
+    const Slot* slot = each.front();
+    return slot != nullptr && is_overdue(slot->enqueued, slot->deadline, timeout);
+  });
+}
+
 std::uint64_t TaskQueue::depth() {
   seen_claimed_ = 0;
   for (const Lane& each : lanes_) seen_claimed_ += each.claimed();

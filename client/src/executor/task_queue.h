@@ -54,6 +54,7 @@ class TaskQueue {
   bool claim_lowest(Reader& reader, Priority highest);
   /// A task that is first in its lane, and overdue.
   bool claim_overdue(Reader& reader, Ticks timeout);
+  bool has_overdue(Ticks timeout) const;
 
   /// No less than the depth. It spares a submitter the cache line that the workers write.
   std::uint64_t depth_bound() const { return pushed_ - seen_claimed_; }

@@ -36,6 +36,7 @@ ThreadMaker::ThreadMaker(const std::string& pool, const ExecutorOptions& options
                                 " is below the minimum of " + std::to_string(least_stack) +
                                 " bytes");
   }
+  ::sched_getparam(0, &creator_priority_);
   ::sched_getaffinity(0, sizeof creator_cpus_, &creator_cpus_);
   ::pthread_sigmask(SIG_SETMASK, nullptr, &signal_mask_);
 }
@@ -70,6 +71,10 @@ void ThreadMaker::prepare_this_thread(std::uint64_t number, const ErrorSink& err
   CPU_AND(&both, &inherited, &creator_cpus_);
   if (CPU_EQUAL(&both, &inherited) && !CPU_EQUAL(&both, &creator_cpus_)) {
     ::sched_setaffinity(0, sizeof creator_cpus_, &creator_cpus_);
+  }
+
+  if (::sched_getscheduler(0) != creator_policy_) {
+    ::sched_setscheduler(0, creator_policy_, &creator_priority_);
   }
 
   errors.guard([&] {

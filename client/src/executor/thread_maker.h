@@ -37,6 +37,8 @@ class ThreadMaker {
   const std::optional<int> nice_;
   const std::optional<std::size_t> stack_size_;
   const int creator_nice_;
+  const int creator_policy_ = ::sched_getscheduler(0);
+  sched_param creator_priority_{};
   cpu_set_t creator_cpus_{};
   sigset_t signal_mask_{};
   bool started_any_ = false;

@@ -41,6 +41,35 @@ void Pool::reject_queued(RejectReason reason, Locked& lock) {
   }
 }
 
+bool Pool::start_sweeper() {
+  if (thread_maker_.start(&Pool::sweep, this) != 0) return false;
+  sweeping_ = shared_from_this();
+  ++unsettled_;
+  return true;
+}
+
+void* Pool::sweep(void* pool) {
+  Locked lock(static_cast<Pool*>(pool)->lock_);
+  const std::shared_ptr<Pool> self = static_cast<Pool*>(pool)->sweeping_;
+  lock.unlock();
+  this_thread_context.disposing_for = pool;
+  const ErrorSink& errors = self->instruments_.errors();
+  self->thread_maker_.prepare_this_thread(0, errors);
+  errors.guard([&] {
+    Locked sweeping(self->lock_);
+    self->reject_queued(RejectReason::expired, sweeping);
+  });
+
+  lock.lock();
+  self->sweeping_.reset();
+  --self->unsettled_;
+  self->notify_waiters();
+  const auto predecessor = self->retire_this_thread();
+  lock.unlock();
+  if (predecessor) ::pthread_join(*predecessor, nullptr);
+  return nullptr;
+}
+
 void Pool::schedule_upkeep(std::chrono::nanoseconds delay) {
   const TimePoint when = time_after(delay);
   try {
@@ -62,7 +91,9 @@ void Pool::upkeep(TimePoint scheduled_for) {
   if (scheduled_for != upkeep_at_) return;
   upkeep_at_ = TimePoint::max();
   expiry_covered_ = !can_expire();
-  if (can_expire()) reject_queued(RejectReason::expired, lock);
+  if (!sweeping_ && queue_.has_overdue(queue_timeout_.load()) && !start_sweeper()) {
+    reject_queued(RejectReason::expired, lock);
+  }
 
   if (const TimePoint now = std::chrono::steady_clock::now(); now >= trim_at_) {
     if (queue_.trim()) {

@@ -37,8 +37,10 @@ void Worker::serve() {
   // First: the thread that started this one holds the lock until it has counted it.
   pool_->note_birth(*this);
   pool_->thread_maker_.prepare_this_thread(number_, errors);
-  if (pool_->on_thread_start_) errors.guard(pool_->on_thread_start_);
-  if (WatchList::any()) note_thread_locals(errors);
+  if (pool_->on_thread_start_) {
+    errors.guard(pool_->on_thread_start_);
+    note_thread_locals(errors);
+  }
 
   Pool::Next next = pool_->check_in(*this, false);
   while (next != Pool::Next::retire) {
@@ -89,6 +91,12 @@ inline Ticks Worker::run(Ticks now) {
     pool_->reject(task_, RejectReason::expired);
     return Clock::now();
   }
+  // Without a start hook, whatever is set on this thread is some task's doing.
+  if (WatchList::any() && pool_->on_thread_start_ && watches_noted_ != WatchList::version())
+      [[unlikely]] {
+    watches_noted_ = WatchList::version();
+    note_thread_locals(pool_->instruments_.errors());
+  }
   frame_.started = std::max(now, task_.enqueued);
   frame_.waited = frame_.started - task_.enqueued;
   if (task_.extras) [[unlikely]] {
@@ -117,8 +125,9 @@ inline Ticks Worker::run(Ticks now) {
 void Worker::leave_by_force() {
   error_ = std::make_exception_ptr(std::runtime_error("a task's thread was exited or cancelled"));
   finish(true);
-  const Pool::Next next = pool_->check_in(*this, owes_, true);
-  if (owes_) settle(next);
+  pool_->step_aside(*this);
+  if (owes_) fulfil();
+  pool_->check_in(*this, false, true);
 }
 
 inline Pool::Next Worker::find_next(std::uint64_t streak) {
@@ -128,7 +137,7 @@ inline Pool::Next Worker::find_next(std::uint64_t streak) {
   constexpr std::uint64_t kBusyStreak = 3;
   if ((pool_->attention_.load(std::memory_order_relaxed) & Pool::kSurplus) == 0) [[likely]] {
     bool claimed = pool_->queue_.claim(reader_);
-    if (!claimed && streak >= kBusyStreak && !owes_) [[unlikely]] {
+    if (!claimed && streak >= kBusyStreak) [[unlikely]] {
       Clock::pause(kCatchUpPause);
       reader_.contended = true;
       claimed = (pool_->attention_.load() & Pool::kSurplus) == 0 && pool_->queue_.claim(reader_);
@@ -146,12 +155,26 @@ inline Pool::Next Worker::find_next(std::uint64_t streak) {
   return pool_->check_in(*this, owes_);
 }
 
-void Worker::settle(Pool::Next next) {
+void Worker::fulfil() {
   task_.ops->settle(task_.body, std::exchange(error_, nullptr));
   destroy_body(task_.ref());
   owes_ = false;
   reader_.contended = true;
+}
+
+Pool::Next Worker::settle_and_find_next() {
+  // If the future was dropped, its result or exception is destroyed here, by the host's code. No
+  // task may wait on that, so the worker neither holds the next one meanwhile nor offers to be
+  // woken.
+  if (error_ || task_.ops->result_has_destructor) {
+    pool_->step_aside(*this);
+    fulfil();
+    return pool_->check_in(*this, false);
+  }
+  const Pool::Next next = find_next(0);
+  fulfil();
   if (next != Pool::Next::work) pool_->note_settled();
+  return next;
 }
 
 Pool::Next Worker::work() {
@@ -161,8 +184,7 @@ Pool::Next Worker::work() {
     reader_.take(task_);
     // One task's end is the next one's start, unless something slow came between.
     now = run(now);
-    const Pool::Next next = find_next(streak);
-    if (owes_) settle(next);
+    const Pool::Next next = owes_ ? settle_and_find_next() : find_next(streak);
     if (next != Pool::Next::work) return next;
     if (reader_.contended) now = Clock::now();
   }

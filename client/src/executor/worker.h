@@ -40,7 +40,8 @@ class alignas(2 * kCacheLine) Worker {
   /// For pthread_exit and cancellation, which unwind the whole thread.
   void leave_by_force();
   Pool::Next find_next(std::uint64_t streak);
-  void settle(Pool::Next next);
+  Pool::Next settle_and_find_next();
+  void fulfil();
 
   TaskQueue::Reader reader_;
   const std::shared_ptr<Pool> pool_;
@@ -51,6 +52,7 @@ class alignas(2 * kCacheLine) Worker {
   /// The task has ended, but its future is yet to be fulfilled, with error_ if it threw.
   bool owes_ = false;
   std::exception_ptr error_;
+  std::uint64_t watches_noted_ = 0;
   TaskFrame frame_;
   TakenTask task_;
 

@@ -1,8 +1,10 @@
 #include "client/src/probe/probe_core.h"
 
+#include <cstdlib>
 #include <stdexcept>
 #include <unordered_map>
 
+#include "client/src/system/service_thread.h"
 #include "client/src/system/thread_owned.h"
 #include "client/src/system/timer.h"
 #include "client/src/tuning/settings_values.h"
@@ -16,6 +18,19 @@ std::uint64_t new_probe_id() {
   static constinit std::atomic<std::uint64_t> probes{0};
   return probes.fetch_add(1) + 1;
 }
+
+constinit std::atomic<bool> process_is_exiting{false};
+
+/// Whatever a callback uses was made before its probe, so exit() destroys it after this has run.
+void stop_callbacks_at_exit() {
+  constexpr int kMostHandlers = 64;
+  static constinit std::atomic<int> handlers{0};
+  if (handlers.load() < kMostHandlers && handlers.fetch_add(1) < kMostHandlers) {
+    static_cast<void>(std::atexit([] { process_is_exiting.store(true); }));
+  }
+}
+
+bool may_call_host() { return !process_is_exiting.load() || !ServiceThread::is_current(); }
 
 }  // namespace
 
@@ -50,7 +65,9 @@ ProbeCore::ProbeCore(const std::string& name, const ProbeOptions& options,
     : id_(new_probe_id()),
       instruments_(name, options, std::move(ledger)),
       resize_(options.resize),
-      count_threads_(options.count_threads) {}
+      count_threads_(options.count_threads) {
+  if (resize_ || count_threads_) stop_callbacks_at_exit();
+}
 
 Cell& ProbeCore::find_cell() {
   last_cell_ = {0, nullptr};
@@ -94,7 +111,8 @@ Reading ProbeCore::read() {
     }
   }
   const std::lock_guard lock(callbacks_mutex_);
-  if (count_threads_) instruments_.errors().guard([&] { reading.threads = count_threads_(); });
+  if (count_threads_ && may_call_host())
+    instruments_.errors().guard([&] { reading.threads = count_threads_(); });
   return reading;
 }
 
@@ -112,7 +130,7 @@ void ProbeCore::apply(const contract::SettingValues& settings) {
   const std::lock_guard lock(callbacks_mutex_);
   // The first sizes are those that the pool has already.
   if (sizes_ && sizes != *sizes_) {
-    if (has_ended_) throw std::runtime_error("the probe has ended");
+    if (has_ended_ || !may_call_host()) throw std::runtime_error("the probe has ended");
     if (resize_) resize_(sizes);
   }
   sizes_ = sizes;

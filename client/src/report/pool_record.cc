@@ -22,12 +22,24 @@ std::string describe_current_exception() {
   }
 }
 
+class CallingHost {
+ public:
+  explicit CallingHost(std::atomic<std::thread::id>& thread) : thread_(thread) {
+    thread_.store(std::this_thread::get_id());
+  }
+  CallingHost(const CallingHost&) = delete;
+  CallingHost& operator=(const CallingHost&) = delete;
+  ~CallingHost() { thread_.store({}); }
+
+ private:
+  std::atomic<std::thread::id>& thread_;
+};
+
 }  // namespace
 
 PoolRecord::Locked PoolRecord::lock() const {
-  if (applying_.load() == std::this_thread::get_id()) {
-    throw std::logic_error(name_ +
-                           ": a resize callback must not read or change its probe's settings");
+  if (calling_host_.load() == std::this_thread::get_id()) {
+    throw std::logic_error(name_ + ": a callback must not read or change its probe's settings");
   }
   return Locked(mutex_);
 }
@@ -68,11 +80,7 @@ std::vector<std::shared_ptr<WatchedPool>> PoolRecord::fold_ended() {
 
 void PoolRecord::put_into_effect(Configuration configuration, const std::string& source) {
   if (configuration.values != configuration_.values) {
-    struct Applying {
-      ~Applying() { thread.store({}); }
-      std::atomic<std::thread::id>& thread;
-    } const applying{applying_};
-    applying_.store(std::this_thread::get_id());
+    const CallingHost calling(calling_host_);
     live_->apply(configuration.values);
     if (!source.empty() &&
         (config_changes_.size() < kMostSources || config_changes_.contains(source))) {
@@ -145,7 +153,8 @@ TimePoint PoolRecord::expire_layers(TimePoint now) {
   };
   try {
     if (!inherited_.empty()) {
-      put_into_effect(merge(code_, std::exchange(inherited_, {}), now), "");
+      put_into_effect(merge(code_, inherited_, now), "");
+      inherited_.clear();
       mark_news();
     } else if (next_expiry() <= now) {
       put_into_effect(merge(code_, configuration_.layers, now), kExpirySource);
@@ -179,6 +188,7 @@ PoolReport PoolRecord::report(TimePoint now) {
   report.configuration = configuration_;
   report.config_changes = config_changes_;
   if (live_) {
+    const CallingHost calling(calling_host_);
     report.reading = live_->read();
     peaks_.record(now, higher_of(live_->take_peak(), report.reading.load));
     report.peak = peaks_.peak(now);

@@ -87,8 +87,8 @@ class PoolRecord {
   const std::string name_;
   const std::shared_ptr<Ledger> ledger_ = std::make_shared<Ledger>();
   std::atomic<bool> has_news_{false};
-  /// The thread that is in the pool's apply(), and so perhaps in a Probe's resize callback.
-  std::atomic<std::thread::id> applying_;
+  /// The thread that holds the mutex and may be in one of a Probe's callbacks.
+  std::atomic<std::thread::id> calling_host_;
 
   mutable std::mutex mutex_;
   std::shared_ptr<WatchedPool> live_;

@@ -25,6 +25,10 @@ std::mutex& Fork::mutex() {
   return fork_mutex;
 }
 
+/// Before the host's own handlers are registered: ours then runs last before a fork and first after
+/// it, so that theirs may use pools.
+[[gnu::constructor(101)]] static void watch_forks() { Fork::mutex(); }
+
 void Fork::on_child(void (*close_descriptors)()) { child_step.store(close_descriptors); }
 
 void abandon(std::shared_ptr<void> inherited) {

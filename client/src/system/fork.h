@@ -11,7 +11,7 @@ namespace poolwatch::internal {
 
 class Fork {
  public:
-  /// Differs between a process and its child. Valid once mutex() has been called.
+  /// Differs between a process and its child.
   static std::uint32_t generation() { return generation_.load(std::memory_order_relaxed); }
 
   /// Held across fork(), for the little that a child does inherit. No other lock is taken under it.

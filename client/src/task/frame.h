@@ -28,6 +28,8 @@ struct TaskFrame {
   TaskFrame* outer = nullptr;
   std::string_view tag;
   bool failed = false;
+  /// Under WhenFull::caller_runs.
+  bool runs_in_caller = false;
   /// Thread-locals that it left set.
   std::uint32_t leaks = 0;
   TaskLocals locals;

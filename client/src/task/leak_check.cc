@@ -13,6 +13,7 @@ namespace {
 /// What one thread last saw of one watched thread-local.
 struct Sighting {
   std::shared_ptr<Watch> watch;
+  bool seen = false;
   bool set = false;
   std::size_t bytes = 0;
 };
@@ -44,6 +45,7 @@ struct Sightings {
   void look(Sighting& sighting, bool set) {
     const std::size_t bytes = set && sighting.watch->sized ? sighting.watch->size() : 0;
     if (bytes != sighting.bytes) published_to = nullptr;
+    sighting.seen = true;
     sighting.set = set;
     sighting.bytes = bytes;
   }
@@ -58,6 +60,8 @@ struct Sightings {
   }
 
   std::uint64_t version = 0;
+  /// Something other than tasks has run on this thread.
+  bool shared = false;
   std::vector<Sighting> all;
   /// The cell whose retained_bytes are up to date.
   const Cell* published_to = nullptr;
@@ -68,6 +72,7 @@ struct Sightings {
 void note_thread_locals(const ErrorSink& errors) noexcept {
   errors.guard([&] {
     Sightings& sightings = ThreadOwned<Sightings>::get();
+    sightings.shared = true;
     sightings.for_each(errors, [&](Sighting& sighting, const Watch& watch) {
       sightings.look(sighting, watch.is_set());
     });
@@ -83,6 +88,8 @@ std::uint32_t find_leaks(Meter& meter, Cell& cell, std::string_view tag,
       const bool was_set = sighting.set;
       const std::size_t had_bytes = sighting.bytes;
       if (!watch.is_set()) return sightings.look(sighting, false);
+      // The watch began during the task, so there is no telling whose value this is.
+      if (sightings.shared && !sighting.seen) return sightings.look(sighting, true);
       const bool to_clear = !was_set && watch.clear;
       if (!to_clear) sightings.look(sighting, true);
       if (was_set && sighting.bytes <= had_bytes) return;

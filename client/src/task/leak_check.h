@@ -9,9 +9,9 @@
 /// Looks at the calling thread's watched thread-locals around a task.
 namespace poolwatch::internal {
 
-/// Notes which are set already, and so are not the coming task's doing. A worker calls it once,
-/// after its start hook, since only tasks run on it from then on. A Probe calls it before each
-/// task.
+/// Notes which are set already, and so are not the coming task's doing. A Probe calls it before
+/// each task. A worker with a start hook calls it when the watches change; only tasks run on it
+/// since.
 void note_thread_locals(const ErrorSink& errors) noexcept;
 
 /// Counts and clears what the task left, and returns how many values that was.

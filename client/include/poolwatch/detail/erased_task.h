@@ -31,6 +31,8 @@ struct TaskOps {
   /// Null if there is nothing to do.
   void (*destroy)(void* body) noexcept;
   std::size_t size;
+  /// Whether destroying the result, which falls to the worker if the future is gone, runs any code.
+  bool result_has_destructor;
 };
 
 /// A body in its submitter's memory. Whoever is given this must destroy the body.
@@ -60,6 +62,7 @@ using ResultOf = decltype(invoke_task(std::declval<std::decay_t<F>&>(), std::sto
 template <typename F>
 struct PostedBody {
   static constexpr bool kHasFuture = false;
+  static constexpr bool kResultHasDestructor = false;
 
   template <typename G>
   PostedBody(std::in_place_t /*tag*/, G&& callable) : function(std::forward<G>(callable)) {}
@@ -76,6 +79,8 @@ struct SubmittedBody {
       std::is_void_v<R>, bool,
       std::conditional_t<std::is_reference_v<R>, std::reference_wrapper<std::remove_reference_t<R>>,
                          std::remove_cv_t<R>>>;
+
+  static constexpr bool kResultHasDestructor = !std::is_trivially_destructible_v<Kept>;
 
   template <typename G>
   SubmittedBody(G&& callable, std::promise<R>&& to)
@@ -116,6 +121,7 @@ struct SubmittedBody {
 template <typename Body>
 struct BoxedBody {
   static constexpr bool kHasFuture = Body::kHasFuture;
+  static constexpr bool kResultHasDestructor = Body::kResultHasDestructor;
 
   template <typename First, typename Second>
   BoxedBody(First&& first, Second&& second)
@@ -133,6 +139,7 @@ constexpr TaskOps make_ops() {
   ops.size = sizeof(Body);
   ops.run = [](void* body, const std::stop_token& stop) { static_cast<Body*>(body)->run(stop); };
   if constexpr (Body::kHasFuture) {
+    ops.result_has_destructor = Body::kResultHasDestructor;
     ops.release = [](void* body) noexcept { static_cast<Body*>(body)->release(); };
     ops.settle = [](void* body, std::exception_ptr error) noexcept {
       static_cast<Body*>(body)->settle(std::move(error));

@@ -1,0 +1,68 @@
+#include <pthread.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "tests/client/task_fixtures.h"
+
+// ThreadSanitizer cannot start threads in the child of a threaded process.
+#ifndef __SANITIZE_THREAD__
+
+namespace poolwatch::test {
+namespace {
+
+template <typename Body>
+int exit_code_of_child(Body body) {
+  const pid_t child = ::fork();
+  if (child == 0) {
+    ::alarm(30);
+    ::_exit(body());
+  }
+  int status = 0;
+  ::waitpid(child, &status, 0);
+  return WIFEXITED(status) ? WEXITSTATUS(status) : -1;
+}
+
+TEST(Fork, AChildLeavesTheParentsTasksAndItemsToTheParent) {
+  std::atomic<int> sum{0};
+  Executor pool("inherited", {.max_threads = 1});
+  Batcher<int> batcher(pool, {.max_delay = 1h}, [&](const auto& batch) {
+    for (const int item : batch) sum += item;
+  });
+  Gate gate;
+  gate.occupy(pool);
+  pool.post([&] { sum += 1; });
+  batcher.add(2);
+  EXPECT_EQ(exit_code_of_child([&] {
+              batcher.add(4);
+              batcher.flush();
+              pool.wait_idle();
+              return sum.load();
+            }),
+            4);
+  gate.open();
+  batcher.flush();
+  pool.wait_idle();
+  EXPECT_EQ(sum, 3);
+}
+
+int answer_in_handler = 0;
+bool handler_is_wanted = false;
+
+// As a host's would be: registered before any pool exists.
+[[gnu::constructor(200)]] void add_host_fork_handler() {
+  ::pthread_atfork(nullptr, nullptr, [] {
+    if (handler_is_wanted)
+      answer_in_handler = Executor("in-handler").submit([] { return 42; }).get();
+  });
+}
+
+TEST(Fork, TheHostsOwnHandlerMayUsePools) {
+  handler_is_wanted = true;
+  EXPECT_EQ(exit_code_of_child([] { return answer_in_handler; }), 42);
+  handler_is_wanted = false;
+}
+
+}  // namespace
+}  // namespace poolwatch::test
+
+#endif
