@@ -23,6 +23,15 @@ configure() {
     -DPOOLWATCH_BUILD_EXAMPLES=ON "${@:2}" >/dev/null
 }
 
+# configure_with_folly DIRECTORY CMAKE_OPTION...: the client alone, with folly's own compiler.
+configure_with_folly() {
+  # That compiler does not look in /usr/include, and must get nothing else from there.
+  ln -sfn /usr/include/protozero "$tools/folly/include/protozero"
+  configure "$1" -DCMAKE_CXX_COMPILER="$(echo "$tools"/folly/bin/*-conda-linux-gnu-g++)" \
+    -DCMAKE_PREFIX_PATH="$tools/folly" -DPOOLWATCH_FOLLY_PREFIX="$tools/folly" \
+    -DPOOLWATCH_BUILD_AGENT=OFF -DPOOLWATCH_BUILD_EXAMPLES=OFF "${@:2}"
+}
+
 # build DIRECTORY [TARGET...]
 build() {
   ninja -C "$1" -j "$(nproc)" "${@:2}"

@@ -54,7 +54,5 @@ int main() {
   std::vector<double> times(kRounds);
   for (double& time : times) time = milliseconds_to_effect(agent, pool);
   std::ranges::sort(times);
-  std::printf(
-      "CLI resize to first waiting task started, %d rounds: median %.1f ms, worst %.1f ms\n",
-      kRounds, times[kRounds / 2], times.back());
+  std::printf("{\"median_ms\": %.1f, \"worst_ms\": %.1f}\n", times[kRounds / 2], times.back());
 }

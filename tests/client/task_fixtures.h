@@ -113,7 +113,11 @@ std::optional<RejectReason> rejection_of(Action action) {
 
 template <typename T>
 std::optional<RejectReason> rejection_in(std::future<T>& future) {
-  return rejection_of([&] { future.get(); });
+  // Shared, so that the state outlives the look at its exception. Otherwise only libstdc++'s own
+  // count of references orders that look before the exception is freed, and ThreadSanitizer cannot
+  // see it.
+  const std::shared_future<T> shared = future.share();
+  return rejection_of([&] { shared.get(); });
 }
 
 }  // namespace poolwatch::test

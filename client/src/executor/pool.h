@@ -49,6 +49,7 @@ class Pool final : public WatchedPool, public std::enable_shared_from_this<Pool>
        ThreadMaker::Create create = ::pthread_create);
 
   Reading read() override;
+  std::vector<RunningTask> running() override { return instruments_.meter().running(); }
   Load take_peak() override;
   void apply(const contract::SettingValues& settings) override;
 

@@ -33,6 +33,7 @@ void* Worker::main(void* worker) {
 void Worker::serve() {
   thread_ = &this_thread_context;
   thread_->employer = pool_.get();
+  cell_->thread_id.set(::gettid());
   const ErrorSink& errors = pool_->instruments_.errors();
   // First: the thread that started this one holds the lock until it has counted it.
   pool_->note_birth(*this);

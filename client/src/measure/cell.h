@@ -1,5 +1,7 @@
 #pragma once
 
+#include <sys/types.h>
+
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -48,6 +50,8 @@ struct PhaseCell {
 /// What one thread has measured for one pool. Only that thread writes it, after every task, so a
 /// task shares no cache line with another thread's and a hung worker hides nothing.
 struct alignas(kCacheLine) Cell {
+  /// The kernel's id of the thread; 0 until it is running.
+  Published<pid_t> thread_id;
   /// When the task in progress began; 0 between tasks.
   Published<Ticks> running_since;
   Published<std::uint64_t> ok;
@@ -68,6 +72,9 @@ struct alignas(kCacheLine) Cell {
 
   /// Guards what follows against the reporter.
   Lock lock;
+  /// The tag of the task that began at `tagged_since`.
+  Tag tag;
+  Ticks tagged_since = 0;
   std::unique_ptr<TagTally> tags;
   std::map<std::string, std::uint64_t> retained_bytes;
 };

@@ -79,6 +79,21 @@ Reading Meter::read(Ticks stuck_after) {
   return reading;
 }
 
+std::string RunningTask::tag() const {
+  const std::lock_guard lock(cell->lock);
+  return std::string(cell->tagged_since == since ? cell->tag.view() : "");
+}
+
+std::vector<RunningTask> Meter::running() {
+  std::vector<RunningTask> tasks;
+  const std::lock_guard lock(mutex_);
+  for (const auto& cell : cells_) {
+    if (const Ticks since = cell->running_since.get())
+      tasks.push_back({cell, cell->thread_id.get(), since});
+  }
+  return tasks;
+}
+
 Meter::Flow Meter::flow() {
   const std::lock_guard lock(mutex_);
   Flow flow = folded_flow_;

@@ -13,6 +13,20 @@
 
 namespace poolwatch::internal {
 
+/// A thread in a task, as seen from outside. It stays valid after the thread and the pool have
+/// ended.
+struct RunningTask {
+  /// Whether the thread is still in that task, so that what was learnt of it meanwhile is the
+  /// task's.
+  bool goes_on() const { return cell->running_since.get() == since; }
+  /// Empty if it has none, or has ended.
+  std::string tag() const;
+
+  std::shared_ptr<Cell> cell;
+  pid_t thread_id;
+  Ticks since;
+};
+
 /// One pool's measurements: a cell for each thread, and the sum over them. An Executor and a Probe
 /// both count here, so each metric is defined once.
 ///
@@ -41,6 +55,8 @@ class Meter {
 
   /// Everything but `submitted`, the threads and the load, which the pool itself knows best.
   Reading read(Ticks stuck_after);
+
+  std::vector<RunningTask> running();
 
   /// It reads `wrapped` before `unwrapped`, so tasks that pass meanwhile never make the queue look
   /// longer than it was.

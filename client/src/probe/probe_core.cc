@@ -1,5 +1,7 @@
 #include "client/src/probe/probe_core.h"
 
+#include <unistd.h>
+
 #include <cstdlib>
 #include <stdexcept>
 #include <unordered_map>
@@ -52,7 +54,9 @@ class ProbeCore::ThreadCells {
       std::erase_if(cells_, [](const auto& entry) { return entry.second.use_count() == 1; });
       sweep_at_ = 2 * cells_.size() + 4;
     }
-    return *cells_.emplace(probe, meter.add_cell()).first->second;
+    Cell& cell = *cells_.emplace(probe, meter.add_cell()).first->second;
+    cell.thread_id.set(::gettid());
+    return cell;
   }
 
  private:

@@ -35,6 +35,7 @@ class ProbeCore final : public WatchedPool, public std::enable_shared_from_this<
   ProbeCore(const std::string& name, const ProbeOptions& options, std::shared_ptr<Ledger> ledger);
 
   Reading read() override;
+  std::vector<RunningTask> running() override { return instruments_.meter().running(); }
   Load take_peak() override;
   void apply(const contract::SettingValues& settings) override;
 

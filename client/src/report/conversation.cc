@@ -28,11 +28,14 @@ void Conversation::handle(const AgentMessage& message) {
   if (const auto* welcome = std::get_if<Welcome>(&message)) {
     process_index_ = welcome->process_index;
   } else if (const auto* command = std::get_if<Command>(&message)) {
+    // An agent that takes a pool after all says so by sending it its layers.
+    if (command->pool == refused_pool_) pool_refusal_.clear();
     contract::append_frame(output_, encode_reply(command->id, obey(*command)));
   } else if (const auto* malformed = std::get_if<Malformed>(&message)) {
     failure_ = "the agent sent something unreadable: " + malformed->cause;
   } else if (const auto* refusal = std::get_if<AgentRefusal>(&message)) {
     if (refusal->pool) {
+      refused_pool_ = *refusal->pool;
       pool_refusal_ = "the agent refused pool " + *refusal->pool + ": " + refusal->reason;
     } else {
       failure_ = "the agent refused this process: " + refusal->reason;

@@ -48,6 +48,7 @@ class Conversation {
   bool round_due_ = true;
   bool first_round_ = true;
   std::optional<std::uint32_t> process_index_;
+  std::string refused_pool_;
   std::string pool_refusal_;
   std::optional<std::string> failure_;
 };

@@ -176,6 +176,11 @@ void PoolRecord::tick(TimePoint now) {
   finished = fold_ended();
 }
 
+std::vector<RunningTask> PoolRecord::running() {
+  const Locked locked = lock();
+  return live_ ? live_->running() : std::vector<RunningTask>();
+}
+
 PoolReport PoolRecord::report(TimePoint now) {
   const auto watches = WatchList::current();
   const Locked locked = lock();

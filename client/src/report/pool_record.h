@@ -71,6 +71,8 @@ class PoolRecord {
   /// Keeps the windows moving; about once a second, agent or not.
   void tick(TimePoint now);
   PoolReport report(TimePoint now);
+  /// Of the live pool.
+  std::vector<RunningTask> running();
 
   /// Whether there is news that should not wait for the next round of reports.
   bool take_news() { return has_news_.exchange(false); }

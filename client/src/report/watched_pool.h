@@ -1,6 +1,8 @@
 #pragma once
 
-#include "client/src/measure/totals.h"
+#include <vector>
+
+#include "client/src/measure/meter.h"
 #include "proto/settings.h"
 
 namespace poolwatch::internal {
@@ -14,6 +16,7 @@ class WatchedPool {
   virtual ~WatchedPool() = default;
 
   virtual Reading read() = 0;
+  virtual std::vector<RunningTask> running() = 0;
   /// The highest load since the last call.
   virtual Load take_peak() = 0;
   /// Puts checked settings into effect in one step, or throws and changes nothing.

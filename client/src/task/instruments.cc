@@ -9,6 +9,12 @@ void Instruments::apply(const contract::SettingValues& settings) {
   stuck_after_.store(ticks_of(settings, contract::SettingId::stuck_after));
 }
 
+void Instruments::show_tag(Cell& cell, const TaskFrame& frame) {
+  const std::lock_guard lock(cell.lock);
+  cell.tag = Tag(frame.tag);
+  cell.tagged_since = frame.started;
+}
+
 void Instruments::call(const TaskHook& hook, const TaskFrame& frame, Ticks ran) const {
   errors_.guard([&] {
     hook({.pool = errors_.pool(),

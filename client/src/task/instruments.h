@@ -28,7 +28,12 @@ class Instruments {
   /// task is nested in another of this pool.
   bool begin(ThreadContext& thread, Cell& cell, TaskFrame& frame) const {
     const bool nested = cell.running_since.get() != 0;
-    if (!nested) cell.running_since.set(frame.started);
+    if (!nested) {
+      if (!frame.tag.empty()) [[unlikely]] {
+        show_tag(cell, frame);
+      }
+      cell.running_since.set(frame.started);
+    }
     if (frame.waited >= 0) cell.wait.observe(frame.waited, objective());
     frame.failed = false;
     frame.leaks = 0;
@@ -71,6 +76,7 @@ class Instruments {
 
  private:
   Ticks objective() const { return objective_.load(std::memory_order_relaxed); }
+  static void show_tag(Cell& cell, const TaskFrame& frame);
   void call(const TaskHook& hook, const TaskFrame& frame, Ticks ran) const;
   void tidy_up(Cell& cell, TaskFrame& frame);
   void count_tag(Cell& cell, const TaskFrame& frame, Ticks ran);
