@@ -5,6 +5,8 @@ find_package(jsoncpp CONFIG REQUIRED)
 find_package(prometheus-cpp CONFIG REQUIRED)
 find_package(spdlog CONFIG REQUIRED)
 find_package(ZLIB REQUIRED)
+find_library(CCTZ_LIBRARY cctz REQUIRED)
+find_library(YAML_LIBRARY yaml REQUIRED)
 find_path(UTFCPP_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
 
 add_library(poolwatch_agent STATIC
@@ -29,6 +31,14 @@ add_library(poolwatch_agent STATIC
   control/override_store.cc
   control/overrides.cc
   control/settings_json.cc
+  policy/form.cc
+  policy/glob.cc
+  policy/policy.cc
+  policy/policy_layer.cc
+  policy/shares.cc
+  policy/value_forms.cc
+  policy/watched_file.cc
+  policy/yaml_tree.cc
   metrics/agent_families.cc
   metrics/pool_families.cc
   metrics/recent_window.cc
@@ -44,6 +54,7 @@ add_library(poolwatch_agent STATIC
   cli/agent_command.cc
   cli/api_client.cc
   cli/changes_command.cc
+  cli/check_command.cc
   cli/command_line.cc
   cli/locations.cc
   cli/pools_command.cc
@@ -53,7 +64,8 @@ target_include_directories(poolwatch_agent SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}
 target_link_libraries(poolwatch_agent
   PUBLIC poolwatch_contract poolwatch_wire fmt::fmt JsonCpp::JsonCpp prometheus-cpp::core
          Threads::Threads
-  PRIVATE civetweb::civetweb CLI11::CLI11 spdlog::spdlog ZLIB::ZLIB)
+  PRIVATE civetweb::civetweb CLI11::CLI11 spdlog::spdlog ZLIB::ZLIB "${CCTZ_LIBRARY}"
+          "${YAML_LIBRARY}")
 
 # Optimizing CLI11 takes a quarter of the build, for code that runs once.
 set_source_files_properties(cli/command_line.cc PROPERTIES COMPILE_OPTIONS -O0)

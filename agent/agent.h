@@ -29,6 +29,8 @@ class Agent {
 
   /// See Core::maintain().
   void maintain() { core_.maintain(); }
+  /// See Core::refresh_policy().
+  void refresh_policy(bool at_once) { core_.refresh_policy(at_once); }
 
  private:
   SocketServer socket_;

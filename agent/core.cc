@@ -10,7 +10,8 @@ Core::Core(const CoreOptions& options, const Clock& clock, Links& links)
       commands_(links),
       overrides_(state_, clock),
       changes_(state_, clock),
-      controller_({clock, table_, commands_, overrides_, changes_, /*lower_sources=*/{}},
+      policy_(options.policy, clock, state_, table_, health_),
+      controller_({clock, table_, commands_, overrides_, changes_, /*lower_sources=*/{&policy_}},
                   options.confirm_timeout),
       sessions_({clock, links, table_, commands_, health_,
                  [this](const PoolTable::Update& update) { controller_.on_update(update); }},
@@ -28,6 +29,13 @@ void Core::maintain() {
   changes_.save_if_changed();
   state_.repair();
   token_.refresh();
+}
+
+void Core::refresh_policy(bool at_once) {
+  if (!policy_.refresh(at_once)) return;
+  std::vector<PoolPointer> pools = table_.snapshot().pools;
+  std::erase_if(pools, [](const PoolPointer& pool) { return !pool->live(); });
+  controller_.send_stacks(pools, kPolicy);
 }
 
 }  // namespace poolwatch::agent

@@ -8,6 +8,7 @@
 #include "agent/http/metrics_endpoint.h"
 #include "agent/ingest/index_file.h"
 #include "agent/ingest/sessions.h"
+#include "agent/policy/policy_layer.h"
 #include "agent/state/token.h"
 
 namespace poolwatch::agent {
@@ -23,6 +24,7 @@ struct CoreOptions {
   std::size_t max_clients = 1000;
   /// How long a pool has to confirm a change.
   Duration confirm_timeout = std::chrono::seconds(2);
+  PolicyOptions policy;
 };
 
 /// The whole agent but for its sockets and threads.
@@ -38,6 +40,9 @@ class Core {
   /// Expires what is old and does the disk's work. Call it about once a second, from one thread
   /// that is not the links'.
   void maintain();
+  /// Puts a changed policy file in force; with `at_once`, the file as it is now. Call it each
+  /// WatchedFile::kPollInterval, from maintain()'s thread.
+  void refresh_policy(bool at_once);
 
  private:
   Health health_;
@@ -48,6 +53,7 @@ class Core {
   CommandChannel commands_;
   OverrideStore overrides_;
   ChangeLog changes_;
+  PolicyLayer policy_;
   Controller controller_;
   Sessions sessions_;
   MetricsEndpoint metrics_;

@@ -12,7 +12,7 @@ inline constexpr std::size_t kMaxNameBytes = 128;
 inline constexpr std::size_t kMaxTagBytes = 63;
 inline constexpr std::size_t kMaxNamedTags = 200;
 inline constexpr std::size_t kMaxWatchedThreadLocals = 64;
-inline constexpr std::size_t kMaxLayers = 32;
+inline constexpr std::size_t kMaxLayers = 48;
 /// Live pools and recently ended ones together.
 inline constexpr std::size_t kMaxPoolsPerProcess = 1024;
 

@@ -69,6 +69,7 @@ Result<AgentOptions> read_agent_options(const Invocation& invocation) {
   options.core.state_dir = *state_dir;
   options.core.token_file = invocation.get("--token-file");
   options.core.group_access = invocation.has("--group-access");
+  options.core.policy = {invocation.get("--policy"), invocation.get("--region")};
   return options;
 }
 
@@ -99,11 +100,13 @@ std::optional<Failure> run_agent(const Invocation& invocation) {
 
   const Clock clock;
   Agent agent(*options, clock);
-  while (true) {
-    const timespec second{.tv_sec = 1, .tv_nsec = 0};
-    const int signal = ::sigtimedwait(&signals, nullptr, &second);
+  constexpr auto kTicksPerSecond = std::chrono::seconds(1) / WatchedFile::kPollInterval;
+  const timespec interval{.tv_sec = 0, .tv_nsec = Duration(WatchedFile::kPollInterval).count()};
+  for (std::int64_t tick = 1;; ++tick) {
+    const int signal = ::sigtimedwait(&signals, nullptr, &interval);
     if (signal == SIGTERM || signal == SIGINT) break;
-    agent.maintain();
+    agent.refresh_policy(/*at_once=*/signal == SIGHUP);
+    if (tick % kTicksPerSecond == 0) agent.maintain();
   }
   log_info("stopping");
   return std::nullopt;
@@ -125,6 +128,9 @@ Command agent_command() {
            help("Where to serve /metrics and /healthz", defaults.metrics_listen.text())},
           {"--control-listen", "HOST:PORT",
            help("Where to serve the control API", defaults.control_listen.text())},
+          {"--policy", "FILE", "Settings for pools, read again when it changes and on SIGHUP",
+           "POOLWATCH_POLICY"},
+          {"--region", "NAME", "Which of the policy's regional shares to take", "POOLWATCH_REGION"},
           {"--metric-prefix", "TEXT",
            help("The start of every pool metric's name", defaults.core.metric_prefix)},
           {"--max-pools", "N", help("The most pools to keep", defaults.core.max_pools)},

@@ -48,5 +48,6 @@ Command pools_command();
 Command resize_command();
 Command reset_command();
 Command changes_command();
+Command check_command();
 
 }  // namespace poolwatch::agent

@@ -66,9 +66,9 @@ void ChangeLog::observe(const PoolSnapshot& previous, const PoolSnapshot& curren
     return;
   }
   Change change;
-  for (const char* source : {"code", "expiry"}) {
+  for (const char* source : {"code", "expiry", "policy"}) {
     if (changes_from(current, source) <= changes_from(previous, source)) continue;
-    // One report can carry both, and then does not say which moved what.
+    // One report can carry several, and then does not say which moved what.
     change.source.append(change.source.empty() ? "" : "+").append(source);
   }
   if (change.source.empty()) return;

@@ -31,6 +31,24 @@ Selector selector_of(const PoolKey& key, std::optional<std::uint32_t> process_in
   return {key.pool, key.application, process_index};
 }
 
+/// The highest kind of layer whose settings are not the same in the two stacks.
+std::string changed_source(const wire::Configuration& held, const wire::SetLayers& wanted) {
+  const auto settings_of = [](const auto& stack, const std::string& name) {
+    Json::Value settings;
+    for (const wire::Layer& layer : stack.layers()) {
+      if (layer.name() == name) settings.append(settings_json(layer.settings()));
+    }
+    return settings;
+  };
+  for (const auto* layers : {&wanted.layers(), &held.layers()}) {
+    for (int i = layers->size(); i-- > 0;) {
+      const std::string& name = layers->Get(i).name();
+      if (settings_of(held, name) != settings_of(wanted, name)) return name;
+    }
+  }
+  return std::string(kManual);
+}
+
 }  // namespace
 
 Failure Selector::no_such_pool() const {
@@ -241,15 +259,18 @@ void Controller::on_update(const PoolTable::Update& update) {
   if (previous) parts_.changes.observe(*previous, *current);
   const bool seen = previous && previous->live() && previous->link == current->link &&
                     previous->report().generation() == current->report().generation();
-  if (current->live() && !seen) send_stacks({current}, kManual);
+  if (current->live() && !seen) send_stacks({current}, std::nullopt);
 }
 
-void Controller::send_stacks(const std::vector<PoolPointer>& pools, std::string_view source) {
+void Controller::send_stacks(const std::vector<PoolPointer>& pools,
+                             std::optional<std::string_view> source) {
   const std::scoped_lock lock(send_mutex_);
   for (const PoolPointer& pool : pools) {
     wire::Command command =
         stack_command(*pool, parts_.overrides.of({pool->process.application, pool->name}));
-    command.mutable_set_layers()->set_source(std::string(source));
+    command.mutable_set_layers()->set_source(
+        source ? std::string(*source)
+               : changed_source(pool->report().configuration(), command.set_layers()));
     parts_.commands.post({pool, std::move(command)});
   }
 }

@@ -84,8 +84,9 @@ class Controller {
   /// Gives a pool that is new to its link its stack, and logs what it changed by itself.
   void on_update(const PoolTable::Update& update);
 
-  /// Sends the present stacks, without waiting. Pools count what moves as a change from `source`.
-  void send_stacks(const std::vector<PoolPointer>& pools, std::string_view source);
+  /// Sends the present stacks, without waiting. Pools count what moves as a change from `source`;
+  /// without one, from the source whose layers they lack.
+  void send_stacks(const std::vector<PoolPointer>& pools, std::optional<std::string_view> source);
 
  private:
   class Turn;

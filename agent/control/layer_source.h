@@ -9,6 +9,8 @@ namespace poolwatch::agent {
 
 /// The name of an override's layer, and the source that its changes are counted under.
 inline constexpr std::string_view kManual = "manual";
+/// The same, for an entry of the policy file.
+inline constexpr std::string_view kPolicy = "policy";
 
 /// Something that changes pools from below the manual overrides.
 class LayerSource {

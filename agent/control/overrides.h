@@ -37,8 +37,9 @@ struct Override {
 /// The overrides of one PoolKey, oldest first.
 using Overrides = std::vector<Override>;
 
-/// The rest of contract::kMaxLayers is for the other sources.
-inline constexpr std::size_t kMaxManualLayers = contract::kMaxLayers - 8;
+inline constexpr std::size_t kMaxManualLayers = 24;
+inline constexpr std::size_t kMaxPolicyLayers = 16;
+static_assert(kMaxManualLayers + kMaxPolicyLayers <= contract::kMaxLayers);
 
 /// Puts `added` on top. Older values that it covers and outlives can never show again, and go.
 Result<Overrides> push_override(Overrides overrides, const Override& added);

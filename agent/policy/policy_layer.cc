@@ -1,0 +1,159 @@
+#include "agent/policy/policy_layer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "agent/log.h"
+
+namespace poolwatch::agent {
+namespace {
+
+struct EntryLayer {
+  contract::SettingValues settings;
+  std::optional<WallTime> until;
+  /// Whether later layers give all of its settings, so that it shows only if they are refused or
+  /// end.
+  bool covered = false;
+};
+
+/// Drops covered layers, lowest first, until there are few enough.
+void fit_policy_layers(std::vector<EntryLayer>& layers) {
+  static_assert(kMaxPolicyLayers >= contract::kSettings.size(), "the uncovered ones must fit");
+  contract::PerSetting<bool> given;
+  for (std::size_t i = layers.size(); i-- > 0;) {
+    layers[i].covered = true;
+    for (const contract::SettingSpec& spec : contract::kSettings) {
+      if (layers[i].settings[spec.id] && !std::exchange(given[spec.id], true)) {
+        layers[i].covered = false;
+      }
+    }
+  }
+  std::vector<EntryLayer> kept;
+  std::size_t remaining = layers.size();
+  for (const EntryLayer& layer : layers) {
+    if (layer.covered && remaining > kMaxPolicyLayers) {
+      --remaining;
+    } else {
+      kept.push_back(layer);
+    }
+  }
+  layers = std::move(kept);
+}
+
+}  // namespace
+
+PolicyLayer::PolicyLayer(PolicyOptions options, const Clock& clock, StateDirectory& state,
+                         const PoolTable& table, Health& health)
+    : options_(std::move(options)),
+      clock_(clock),
+      state_(state),
+      table_(table),
+      health_(health),
+      file_(options_.file, kMaxPolicyBytes, clock),
+      wall_at_boot_(clock.to_wall({})) {
+  if (options_.file.empty()) {
+    // Or it would come back, long out of date, with the first bad file of a later agent.
+    state_.remove(kLastGoodPolicyFile);
+    return;
+  }
+  if (!load(file_.read_now())) restore_last_good();
+  health_.set_policy(status_);
+}
+
+void PolicyLayer::add_layers(const PoolSnapshot& pool, wire::SetLayers& stack) const {
+  std::unique_lock lock(mutex_);
+  const std::shared_ptr<const Policy> policy = policy_;
+  lock.unlock();
+
+  const PoolKey key{pool.process.application, pool.name};
+  const WallTime now = clock_.wall_now();
+  std::vector<EntryLayer> layers;
+  for (const PolicyEntry& entry : policy->entries) {
+    if (entry.ended(now) || !entry.matches(key)) continue;
+    if (const auto settings = entry.settings_for(options_.region)) {
+      layers.push_back({*settings, entry.until});
+    }
+  }
+  fit_policy_layers(layers);
+  for (const EntryLayer& one : layers) {
+    wire::Layer& layer = add_layer(stack, kPolicy, one.settings);
+    if (one.until) layer.set_expires_at(to_wire(clock_.from_wall(*one.until)));
+  }
+}
+
+bool PolicyLayer::refresh(bool at_once) {
+  if (options_.file.empty()) return false;
+  const std::optional<Result<std::string>> bytes = at_once ? file_.read_now() : file_.poll();
+  const bool replaced = bytes && load(*bytes);
+  count_entries_without_share();
+  health_.set_policy(status_);
+  return deadlines_moved() || replaced;
+}
+
+bool PolicyLayer::load(const Result<std::string>& bytes) {
+  Result<Policy> policy = bytes ? parse_policy(*bytes) : bytes.failure();
+  status_.healthy = static_cast<bool>(policy);
+  if (!policy) {
+    ++status_.refused;
+    log_warning(fmt::format("the policy {} is refused, and changes nothing: {}", options_.file,
+                            policy.failure().message));
+    return false;
+  }
+  ++status_.accepted;
+  state_.write(kLastGoodPolicyFile, *bytes);
+  put_in_force(std::move(*policy));
+  log_info(fmt::format("policy {} from {} is in force", status_.hash, options_.file));
+  return true;
+}
+
+void PolicyLayer::restore_last_good() {
+  const std::optional<std::string> bytes = state_.read(kLastGoodPolicyFile);
+  if (!bytes) return;
+  Result<Policy> policy = parse_policy(*bytes);
+  if (!policy) {
+    state_.set_aside(kLastGoodPolicyFile, policy.failure().message);
+    return;
+  }
+  put_in_force(std::move(*policy));
+  log_info(fmt::format("the last good policy, {}, stays in force", status_.hash));
+}
+
+void PolicyLayer::put_in_force(Policy policy) {
+  status_.hash = policy.hash;
+  auto shared = std::make_shared<const Policy>(std::move(policy));
+  const std::scoped_lock lock(mutex_);
+  policy_.swap(shared);
+}
+
+/// Pools end a layer by themselves, but on the monotonic clock, which a step of the wall clock
+/// leaves behind. And an end may uncover an entry that there was no room for.
+bool PolicyLayer::deadlines_moved() {
+  const WallTime now = clock_.wall_now();
+  const auto ended = std::ranges::count_if(
+      policy_->entries, [now](const PolicyEntry& entry) { return entry.ended(now); });
+  const WallTime wall_at_boot = clock_.to_wall({});
+  const bool stepped = std::chrono::abs(wall_at_boot - wall_at_boot_) > std::chrono::seconds(1);
+  if (stepped) wall_at_boot_ = wall_at_boot;
+  return std::exchange(ended_entries_, ended) != ended || stepped;
+}
+
+void PolicyLayer::count_entries_without_share() {
+  std::optional<Snapshot> snapshot;
+  std::size_t count = 0;
+  for (const PolicyEntry& entry : policy_->entries) {
+    if (entry.settings_for(options_.region) || entry.ended(clock_.wall_now())) continue;
+    if (!snapshot) snapshot = table_.snapshot();
+    const bool concerns_a_pool = std::ranges::any_of(snapshot->pools, [&](const PoolPointer& pool) {
+      return pool->live() && entry.matches({pool->process.application, pool->name});
+    });
+    if (concerns_a_pool && ++count > status_.entries_without_share) {
+      log_warning(fmt::format(
+          "the policy's entry for {} is left out: it has no share for this agent's --region \"{}\"",
+          entry.pool.text(), options_.region));
+    }
+  }
+  status_.entries_without_share = count;
+}
+
+}  // namespace poolwatch::agent
