@@ -8,6 +8,9 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 tools=$PWD/build-tools
 export PATH=$PATH:$tools/usr/bin
 
+# The Node project that writes and tests the boards and the rules.
+export generator=dashboards/generator
+
 say() {
   printf '==> %s\n' "$*" >&2
 }

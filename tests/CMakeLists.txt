@@ -23,6 +23,7 @@ add_subdirectory(agent)
 add_subdirectory(e2e)
 # These gain nothing from a sanitizer.
 if(NOT POOLWATCH_SANITIZE)
+  add_subdirectory(dashboards)
   add_subdirectory(package)
 endif()
 

@@ -1,0 +1,39 @@
+import { table } from '../../grafana/table';
+import * as q from '../../promql';
+import { reportAge } from '../../queries/pool';
+import { THRESHOLDS } from '../../thresholds';
+import { busiestFirst, liveRows, vitals } from '../pool-tables';
+
+const ROWS = ['instance', 'process_index', 'application', 'pool', 'job'];
+const each = (gauge: string, unit = 'none') => ({ query: q.max(gauge, ROWS), unit });
+
+export const processes = table({
+  title: 'Processes, worst first',
+  description: 'If one stands out, look at that process. If all are alike, at the load.',
+  rows: ROWS,
+  columns: liveRows(ROWS, vitals(ROWS)),
+  thenBy: busiestFirst(ROWS),
+  height: 7,
+});
+
+export const settings = table({
+  title: 'Settings in effect',
+  description:
+    "As of each process's last report. `poolwatch changes` says who set an override, and why.",
+  rows: ROWS,
+  columns: {
+    Override: {
+      ...each('threadpool_override_active'),
+      names: [
+        { rank: 1, name: 'In force', color: 'purple' },
+        { rank: 0, name: 'None', color: '#6e7079' },
+      ],
+    },
+    Core: each('threadpool_core_threads'),
+    Max: each('threadpool_max_threads'),
+    Capacity: each('threadpool_queue_capacity'),
+    'Refused layers': { ...each('threadpool_refused_layers'), warnAbove: 0 },
+    'Report age': { ...each(reportAge, 's'), warnAbove: THRESHOLDS.stale_seconds },
+  },
+  height: 7,
+});

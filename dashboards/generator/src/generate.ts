@@ -1,0 +1,37 @@
+import { agent } from './boards/agent';
+import { fleet } from './boards/fleet';
+import { poolBoard } from './boards/pool';
+import { radar } from './boards/radar';
+import { boardModel } from './grafana/board';
+import { agentRules } from './rules/agent';
+import { poolRules } from './rules/pool';
+import { ruleFile } from './rules/rule';
+
+export const DEFAULTS = { prefix: 'threadpool', runbook: 'docs/runbook.md' };
+
+/** Accepts what the agent's --metric-prefix does. */
+function metricPrefix(text: string): string {
+  const prefix = text.replace(/_+$/, '');
+  if (/^[a-z_]\w*$/i.test(prefix)) return prefix;
+  throw new Error(`--prefix: "${text}" must be letters, digits and _, and not start with a digit`);
+}
+
+/** Every generated file, by its path from the root of the repository. */
+export function generate({ prefix, runbook } = DEFAULTS): Map<string, string> {
+  if (!/^[^\s#]+$/.test(runbook) || runbook.includes('{{')) {
+    throw new Error(`--runbook: "${runbook}" must be the address of a page, without a #fragment`);
+  }
+  const start = `${metricPrefix(prefix)}_`;
+  const rename = (text: string) => text.replaceAll(`${DEFAULTS.prefix}_`, start);
+
+  const files = new Map<string, string>();
+  for (const board of [fleet, poolBoard, radar, agent]) {
+    const json = JSON.stringify(boardModel(board), null, 2);
+    files.set(`dashboards/${board.name}.json`, `${rename(json)}\n`);
+  }
+  for (const [name, rules] of Object.entries({ pool: poolRules, agent: agentRules })) {
+    const file = ruleFile(`poolwatch-${name}`, rules, { rename, runbook });
+    files.set(`alerts/${name}.rules.yml`, file);
+  }
+  return files;
+}

@@ -1,0 +1,101 @@
+// A small fleet of real agents and services, one for each thing that can go wrong, under a real
+// Prometheus and Alertmanager whose durations are shortened.
+
+import assert from 'node:assert/strict';
+import { execFile } from 'node:child_process';
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { connect } from 'node:net';
+import { basename, join } from 'node:path';
+import { promisify } from 'node:util';
+import { shortened, startAlertmanager } from './alertmanager';
+import { read, ruleFiles, temporaryDirectory } from './files';
+import { eventually, start } from './programs';
+import { type LabelSet, Prometheus } from './prometheus';
+
+const program = (name: string) => process.env[name] ?? assert.fail(`ctest sets ${name}`);
+
+async function startAgent(labels: LabelSet, ...flags: string[]) {
+  const state = temporaryDirectory();
+  const env = { POOLWATCH_SOCKET: join(state, 'agent.sock'), POOLWATCH_STATE_DIR: state };
+  const ports = ['--metrics-listen', '127.0.0.1:0', '--control-listen', '127.0.0.1:0'];
+  const { child } = start(program('POOLWATCH_PROGRAM'), ['agent', ...ports, ...flags], env);
+  const endpoints = await eventually(() => readFileSync(join(state, 'endpoints.json'), 'utf8'));
+  const client = (path: string, application: string, args: string[] = []) =>
+    start(program(path), args, { ...env, POOLWATCH_APPLICATION: application }).child;
+  return {
+    child,
+    socket: env.POOLWATCH_SOCKET,
+    target: { targets: [(JSON.parse(endpoints) as { metrics: string }).metrics], labels },
+    command: (...args: string[]) =>
+      promisify(execFile)(program('POOLWATCH_PROGRAM'), args, { env }),
+    takeout: (application: string, scenario: string, rate: number) =>
+      client('TAKEOUT', application, ['--scenario', scenario, `--rate=${rate}`, '--duration=240']),
+    scripted: (application: string) => client('SCRIPTED_CLIENT', application).stdin!,
+  };
+}
+
+function startPrometheus(targets: object[], alertmanager: string) {
+  const directory = temporaryDirectory();
+  for (const path of ruleFiles)
+    writeFileSync(join(directory, basename(path)), shortened(read(path)));
+  return Prometheus.start({
+    global: { scrape_interval: '1s', evaluation_interval: '1s' },
+    rule_files: [join(directory, '*.yml')],
+    alerting: { alertmanagers: [{ static_configs: [{ targets: [alertmanager] }] }] },
+    scrape_configs: [{ job_name: 'pods', static_configs: targets }],
+  });
+}
+
+export async function startFleet() {
+  const pod = (instance: string, region: string, namespace = 'prod', ...flags: string[]) =>
+    startAgent({ cluster: 'main', namespace, region, instance }, ...flags);
+  const [alertmanager, ...agents] = await Promise.all([
+    startAlertmanager(),
+    pod('pod-1', 'north'),
+    pod('pod-2', 'north'),
+    pod('pod-3', 'north'),
+    pod('pod-4', 'south'),
+    pod('pod-5', 'south'),
+    pod('pod-6', 'north', 'staging'),
+    pod('crowded', 'north', 'tools', '--max-pools', '1'),
+    pod('doomed', 'north', 'tools'),
+    startAgent({ job: 'hosts', instance: 'host-1' }),
+    startAgent({ job: 'renamed', instance: 'host-2' }, '--metric-prefix', 'cps_threadpool'),
+  ]);
+  const [one, two, three, four, five, staging, crowded, doomed, host, renamed] = agents;
+  const targets = agents.map((agent) => agent.target);
+  const prometheus = await startPrometheus(targets, alertmanager.address);
+  const sees = (query: string, count = 1) =>
+    eventually(async () => assert.equal((await prometheus.instant(query)).length, count, query));
+  await sees('up == 1', agents.length);
+
+  // One instance in five is too few for a page, which would inhibit the warning.
+  one.takeout('overload', 'overload', 50);
+  for (const agent of [two, three, four, five]) agent.takeout('overload', 'healthy', 2);
+  two.takeout('stuck', 'stuck', 10);
+  three.takeout('slow', 'slow', 20);
+  four.takeout('leak', 'leak', 5);
+  five.takeout('healthy', 'healthy', 50);
+  const replaced = five.takeout('healthy', 'healthy', 2);
+  staging.takeout('overload', 'healthy', 2);
+  host.takeout('overload', 'healthy', 2);
+  renamed.takeout('healthy', 'healthy', 2);
+  const frozen = two.takeout('frozen', 'healthy', 2);
+  three.scripted('stalled').write('create "jobs" 2 10\nhold "jobs" 5 "batch"\n');
+  four.scripted('idle').write('create "hand-off" 2 0\n');
+  // All of it happens before the first scrape, and the counters never move again.
+  five.scripted('burst').write('create "burst" 1 0\nhold "burst" 50 "flood"\nrelease\n');
+  const wasteful = crowded.scripted('wasteful');
+  wasteful.write('create "first" 1 1\n');
+  await sees('threadpool_max_threads{application=~"frozen|wasteful|healthy|leak"} offset 2s', 5);
+
+  frozen.kill('SIGSTOP');
+  doomed.child.kill('SIGKILL');
+  replaced.kill('SIGTERM');
+  five.takeout('healthy', 'healthy', 2);
+  wasteful.write('many 1030 0\n');
+  await once(connect(crowded.socket).end('this is not a frame').resume(), 'close');
+  await four.command('resize', 'settle', '--application', 'leak', '--max', '16');
+  return { prometheus, notifications: alertmanager.notifications, sees };
+}
