@@ -106,6 +106,9 @@ class POOLWATCH_API Executor {
   /// Whether the caller is one of this pool's workers.
   bool running_in_this_thread() const noexcept;
 
+  /// Gives an error to `on_error`, for code that is built on the pool and has nobody else to tell.
+  void report_error(const std::exception_ptr& error);
+
   /// Returns once no task is queued or running. One of the pool's own tasks would wait for itself,
   /// and gets std::logic_error.
   void wait_idle();

@@ -30,6 +30,11 @@ struct TaskOptions {
   /// instead.) It runs on the thread that finds out: one of the pool's, a later submitter's, or the
   /// one that shuts the pool down.
   std::function<void(const Rejected&)> on_rejected = {};
+
+  /// For the next step of work that was accepted before, and that could not hear of a refusal. The
+  /// task is queued even above capacity, whatever `when_full` says, and neither expires nor is
+  /// evicted. Only a shutdown, or a lack of memory or threads, rejects it.
+  bool must_run = false;
 };
 
 /// What the before-task and after-task hooks are told. The views last for the call.

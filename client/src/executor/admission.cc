@@ -8,8 +8,8 @@ namespace poolwatch::internal {
 
 [[gnu::always_inline]] inline void Pool::enqueue(const Arrival& arrival) {
   queue_.push(arrival);
-  if (!expiry_covered_ || (arrival.deadline != kNoDeadline && !has_had_deadlines_)) [[unlikely]] {
-    has_had_deadlines_ = has_had_deadlines_ || arrival.deadline != kNoDeadline;
+  if (!expiry_covered_ || (arrival.deadline < kMustRun && !has_had_deadlines_)) [[unlikely]] {
+    has_had_deadlines_ = has_had_deadlines_ || arrival.deadline < kMustRun;
     schedule_upkeep(kExpiryInterval);
   }
 }
@@ -82,6 +82,10 @@ std::optional<RejectReason> Pool::admit_by_policy(Arrival& arrival, bool patient
       return RejectReason::no_resources;
     }
     if (has_room()) break;
+    if (arrival.deadline == kMustRun) {
+      gate_.note(crew_.waiting(static_cast<std::int64_t>(queue_.depth()) + 1), 0);
+      break;
+    }
 
     // An on_rejected that posts again must not evict, or each eviction would cause the next.
     if (when_full_ == WhenFull::drop_oldest && capacity_ > 0 &&

@@ -41,7 +41,11 @@ Arrival arrival_of(detail::TaskRef task, const TaskOptions* options) {
   Arrival arrival{.task = task, .enqueued = internal::Clock::now()};
   if (options != nullptr) {
     arrival.priority = std::min(options->priority, Priority::high);
-    arrival.deadline = options->deadline.value_or(internal::kNoDeadline);
+    if (options->must_run) {
+      arrival.deadline = internal::kMustRun;
+    } else if (options->deadline && *options->deadline < internal::kMustRun) {
+      arrival.deadline = *options->deadline;
+    }
   }
   return arrival;
 }
@@ -151,6 +155,10 @@ const std::string& Executor::name() const { return impl_->name(); }
 bool Executor::running_in_this_thread() const noexcept {
   const Pool* pool = impl_->pool_of_this_process();
   return pool != nullptr && internal::this_thread_context.employer == pool;
+}
+
+void Executor::report_error(const std::exception_ptr& error) {
+  if (error) impl_->pool().instruments().errors().report(error);
 }
 
 void Executor::wait_idle() { static_cast<void>(wait_idle(std::chrono::nanoseconds::max())); }

@@ -7,6 +7,13 @@
 
 namespace poolwatch::internal {
 
+Lane::Outcome Lane::claim_to_evict(Claim& claim) {
+  const std::uint64_t position = claimed();
+  const Slot* slot = find(position);
+  if (slot != nullptr && slot->deadline == kMustRun) return Outcome::empty;
+  return claim_at(position, claim);
+}
+
 bool Lane::claim_overdue(Claim& claim, Ticks timeout) {
   for (std::uint64_t position = claimed(); position != tail_; position = claimed()) {
     const Slot* slot = find(position);

@@ -69,6 +69,9 @@ class Lane {
   /// progress.
   Outcome claim(Claim& claim) { return claim_at(head_.load(std::memory_order_acquire), claim); }
 
+  /// As claim(), but a lane whose first task must run counts as empty.
+  Outcome claim_to_evict(Claim& claim);
+
   /// Claims the first task only if it is overdue.
   bool claim_overdue(Claim& claim, Ticks timeout);
 

@@ -18,6 +18,8 @@ using detail::TaskOps;
 using detail::TaskRef;
 
 inline constexpr TimePoint kNoDeadline = TimePoint::max();
+/// Stands for TaskOptions::must_run, for which a queue slot has no other room.
+inline constexpr TimePoint kMustRun = kNoDeadline - TimePoint::duration(1);
 
 /// What only some tasks have. It travels beside the queue slot, so the others do not pay for it.
 struct TaskExtras {
@@ -66,8 +68,8 @@ struct TakenTask {  // NOLINT(*-member-init): the body is raw storage.
 
 /// Whether a task may no longer start. A `timeout` of 0 is none.
 inline bool is_overdue(Ticks enqueued, TimePoint deadline, Ticks timeout) {
-  return (timeout > 0 && Clock::now() - enqueued > timeout) ||
-         (deadline != kNoDeadline && std::chrono::steady_clock::now() > deadline);
+  return (timeout > 0 && deadline != kMustRun && Clock::now() - enqueued > timeout) ||
+         (deadline < kMustRun && std::chrono::steady_clock::now() > deadline);
 }
 
 }  // namespace poolwatch::internal

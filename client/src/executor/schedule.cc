@@ -14,10 +14,12 @@ bool Executor::Schedule::await_suspend(std::coroutine_handle<> coroutine) {
   const TaskOptions options{.tag = tag,
                             .priority = options_.priority,
                             .deadline = options_.deadline,
-                            .on_rejected = [this, coroutine](const Rejected& rejected) {
-                              rejected_.emplace(rejected);
-                              coroutine.resume();
-                            }};
+                            .on_rejected =
+                                [this, coroutine](const Rejected& rejected) {
+                                  rejected_.emplace(rejected);
+                                  coroutine.resume();
+                                },
+                            .must_run = options_.must_run};
   // Under caller_runs it just carries on. Resuming it inline would deepen the stack at each turn of
   // a loop.
   bool suspended = true;

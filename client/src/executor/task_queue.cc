@@ -47,7 +47,7 @@ Lane::Outcome TaskQueue::claim_once(Reader& reader) {
 
 bool TaskQueue::claim_lowest(Reader& reader, Priority highest) {
   for (std::size_t i = 0; i <= static_cast<std::size_t>(highest);) {
-    const Lane::Outcome outcome = lanes_[i].claim(reader);
+    const Lane::Outcome outcome = lanes_[i].claim_to_evict(reader);
     if (outcome == Lane::Outcome::claimed) return true;
     if (outcome == Lane::Outcome::empty) ++i;
   }
