@@ -6,6 +6,7 @@ project(poolwatch VERSION 0.1.0 LANGUAGES CXX
 option(POOLWATCH_BUILD_AGENT "Build the poolwatch program" ${PROJECT_IS_TOP_LEVEL})
 option(POOLWATCH_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(POOLWATCH_BUILD_EXAMPLES "Build the examples" OFF)
+option(POOLWATCH_BUILD_ADAPTER_EXAMPLES "With the examples, those that need Asio and gRPC" OFF)
 option(POOLWATCH_BUILD_TESTS "Build the tests; needs the agent and the examples" OFF)
 option(POOLWATCH_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(POOLWATCH_WARNINGS_AS_ERRORS "Fail the build on a compiler warning" OFF)

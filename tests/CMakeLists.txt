@@ -1,14 +1,18 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# poolwatch_test(NAME SOURCES file... LIBRARIES target...)
+# poolwatch_test(NAME [PREFIX text] [TSAN_SUPPRESSIONS file] SOURCES file... LIBRARIES target...)
 function(poolwatch_test name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES" ${ARGN})
+  cmake_parse_arguments(ARG "" "PREFIX;TSAN_SUPPRESSIONS" "SOURCES;LIBRARIES" ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
   target_link_libraries(${name} PRIVATE poolwatch_test_support GTest::gmock GTest::gtest_main
                                         ${ARG_LIBRARIES})
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60
-                       PROPERTIES TIMEOUT 180 LABELS ${name})
+  if(ARG_TSAN_SUPPRESSIONS)
+    set(environment ENVIRONMENT
+        "TSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/${ARG_TSAN_SUPPRESSIONS}'")
+  endif()
+  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX "${ARG_PREFIX}"
+                       PROPERTIES TIMEOUT 180 LABELS ${name} ${environment})
 endfunction()
 
 # scripts/test builds without optimisation, which would hide the reorderings that users' builds have.
@@ -17,10 +21,20 @@ if(CMAKE_BUILD_TYPE STREQUAL "None" AND NOT POOLWATCH_SANITIZE)
 endif()
 
 add_subdirectory(support)
+if(POOLWATCH_FOLLY_PREFIX)
+  include("${PROJECT_SOURCE_DIR}/cmake/Folly.cmake")
+  poolwatch_test(folly_test SOURCES adapters/folly_test.cc
+                 LIBRARIES poolwatch::client poolwatch_test_programs poolwatch_folly)
+  if(NOT POOLWATCH_BUILD_AGENT)
+    return() # scripts/test folly
+  endif()
+endif()
 add_subdirectory(proto)
 add_subdirectory(client)
 add_subdirectory(agent)
+add_subdirectory(adapters)
 add_subdirectory(e2e)
+add_subdirectory(examples)
 # These gain nothing from a sanitizer.
 if(NOT POOLWATCH_SANITIZE)
   add_subdirectory(dashboards)

@@ -4,10 +4,10 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cinttypes>
-#include <csignal>
 #include <cstdio>
 #include <map>
 
+#include "examples/stop_signals.h"
 #include "examples/takeout/orders.h"
 #include "examples/takeout/payment_sdk.h"
 #include "examples/takeout/settlement.h"
@@ -15,6 +15,7 @@
 namespace takeout {
 namespace {
 
+using examples::StopSignals;
 using namespace std::chrono_literals;
 
 struct Flags {
@@ -24,26 +25,6 @@ struct Flags {
   double duration = std::numeric_limits<double>::infinity();
   double grace = 10;
   bool clear_leaks = false;
-};
-
-/// Takes SIGTERM and SIGINT as events. Threads that start later inherit the blocked signals.
-class StopSignals {
- public:
-  StopSignals() {
-    sigemptyset(&signals_);
-    sigaddset(&signals_, SIGTERM);
-    sigaddset(&signals_, SIGINT);
-    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
-  }
-
-  bool arrive_within(Seconds time) const {
-    const auto nanos = std::chrono::duration_cast<std::chrono::nanoseconds>(std::max(time, {}));
-    const timespec limit{nanos / 1s, (nanos % 1s).count()};
-    return sigtimedwait(&signals_, nullptr, &limit) > 0;
-  }
-
- private:
-  sigset_t signals_{};
 };
 
 void print_status(Seconds time, bool peak, const poolwatch::Stats& before,

@@ -10,3 +10,8 @@ endif()
 poolwatch_test(e2e_test SOURCES ${sources} LIBRARIES poolwatch_test_programs)
 target_compile_definitions(e2e_test PRIVATE POOLWATCH_SANITIZE="${POOLWATCH_SANITIZE}")
 add_dependencies(e2e_test scripted_client quick_start takeout)
+
+# These have pools of their own, where the tests above only watch other processes.
+poolwatch_test(features_test SOURCES leaks_test.cc probe_test.cc task_options_test.cc
+               LIBRARIES poolwatch::client poolwatch_test_programs)
+add_dependencies(features_test takeout)

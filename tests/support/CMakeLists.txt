@@ -10,4 +10,6 @@ target_link_libraries(poolwatch_test_programs PUBLIC poolwatch_test_support Json
                                               PRIVATE CURL::libcurl)
 target_compile_definitions(poolwatch_test_programs
                            PUBLIC POOLWATCH_BIN_DIR="${CMAKE_RUNTIME_OUTPUT_DIRECTORY}")
-add_dependencies(poolwatch_test_programs poolwatch_program)
+if(POOLWATCH_BUILD_AGENT)
+  add_dependencies(poolwatch_test_programs poolwatch_program)
+endif()

@@ -154,7 +154,7 @@ class POOLWATCH_API Executor {
     std::promise<Result> promise;
     std::future<Result> future = promise.get_future();
     offer(Parcel(std::forward<F>(task), std::move(promise)).ref(), options);
-    return future;
+    return future;  // NOLINT(*.NewDeleteLeaks): offer() has taken the promise.
   }
 
   template <typename Range>
