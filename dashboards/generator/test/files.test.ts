@@ -96,6 +96,14 @@ test('panels fill the grid without overlapping, and only the radar needs a plugi
   }
 });
 
+test("links go to boards that exist, and stay out of Grafana's menu", () => {
+  const uids = boards.map(({ model }) => model.uid);
+  for (const link of boards.flatMap(({ model }) => model.links ?? [])) {
+    assert(uids.includes(/^\/d\/([\w-]+)/.exec(link.url ?? '')?.[1]), link.url);
+    assert.equal(link.placement, undefined);
+  }
+});
+
 test('the lock file names no registry', () => {
   assert.doesNotMatch(read('dashboards/generator/package-lock.json'), /"resolved"/);
 });

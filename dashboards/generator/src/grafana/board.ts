@@ -91,6 +91,10 @@ export function boardModel(board: Board): dashboard.Dashboard {
     // The SDK gives every variable these settings of an interval variable.
     Object.assign(variable, { auto: undefined, auto_min: undefined, auto_count: undefined });
   }
+  for (const control of [...(model.links ?? []), ...(model.annotations?.list ?? [])]) {
+    // By the SDK's default, a recent Grafana would hide these in a menu.
+    delete control.placement;
+  }
   // Grafana 10.0's version, so that each later Grafana runs its own migrations on the file.
   return { ...model, schemaVersion: 38, panels: panels(board) };
 }
