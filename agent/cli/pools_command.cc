@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "agent/cli/api_client.h"
 #include "agent/cli/table.h"
@@ -18,6 +18,11 @@ std::string seconds_cell(const Json::Value& value) {
   if (seconds < 999.5e-6) return fmt::format("{:.0f}us", seconds * 1e6);
   if (seconds < 0.9995) return fmt::format("{:.3g}ms", seconds * 1e3);
   return fmt::format("{:.1f}s", seconds);
+}
+
+TableRow pool_header() {
+  return {"APPLICATION", "PROCESS", "POOL",      "ACTIVE",   "THREADS",  "CORE",
+          "MAX",         "QUEUE",   "COMPLETED", "REJECTED", "WAIT-P99", "RUN-P99"};
 }
 
 TableRow pool_row(const Json::Value& pool) {
@@ -78,8 +83,7 @@ void show_pools(const Json::Value& pools, std::ostream& out) {
     out << "No pools. One appears when an application that uses this agent's socket creates it.\n";
     return;
   }
-  std::vector<TableRow> rows = {{"APPLICATION", "PROCESS", "POOL", "ACTIVE", "THREADS", "CORE",
-                                 "MAX", "QUEUE", "COMPLETED", "REJECTED", "WAIT-P99", "RUN-P99"}};
+  std::vector<TableRow> rows = {pool_header()};
   std::string notes;
   for (const Json::Value& pool : pools) {
     rows.push_back(pool_row(pool));
@@ -94,15 +98,26 @@ void show_pools(const Json::Value& pools, std::ostream& out) {
   if (!notes.empty()) out << '\n' << notes;
 }
 
+void show_pools_as_tsv(const Json::Value& pools, std::ostream& out) {
+  std::vector<TableRow> rows = {pool_header()};
+  rows.back().emplace_back("NOTES");
+  for (const Json::Value& pool : pools) {
+    rows.emplace_back(pool_row(pool))
+        .push_back(fmt::format("{}", fmt::join(pool_notes(pool), "; ")));
+  }
+  print_tsv(rows, out);
+}
+
 }  // namespace
 
 Command pools_command() {
   return {"pools", "List the live pools, with their load and overrides",
           "Percentiles cover the last 30 to 60 seconds. --json has every setting and its source.",
-          with_api_parameters({{"NAME", "NAME", "Only this pool"}}),
+          with_api_parameters({{"NAME", "NAME", "Only this pool"}, tsv_parameter()}),
           [](const Invocation& invocation) {
             return call_api(invocation, "GET", "/api/v1/pools", {}, [&](const Json::Value& answer) {
-              show_pools(answer["pools"], invocation.out);
+              const auto show = invocation.has("--tsv") ? show_pools_as_tsv : show_pools;
+              show(answer["pools"], invocation.out);
             });
           }};
 }

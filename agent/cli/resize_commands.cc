@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "agent/cli/api_client.h"
+#include "agent/cli/table.h"
 #include "agent/control/settings_json.h"
 #include "agent/safe_text.h"
 
@@ -21,14 +22,30 @@ Parameter setting_parameter(const contract::SettingSpec& spec) {
           help + ": " + contract::describe_form(spec)};
 }
 
-void show_confirmations(const Json::Value& answer, std::ostream& out) {
-  for (const Json::Value& pool : answer["pools"]) {
-    out << printable(
-               fmt::format("{} ({} process {}): {}", pool["pool"].asString(),
-                           pool["application"].asString(), pool["process_index"].asString(),
-                           describe_difference(settings_difference(pool["before"], pool["after"]))))
-        << '\n';
+/// What changed in each of `pools`, and then the sentence `outcome`.
+void show_confirmations(const Invocation& invocation, const Json::Value& pools,
+                        const std::string& outcome) {
+  std::vector<TableRow> rows = {{"APPLICATION", "PROCESS", "POOL", "CHANGE", "NOTES"}};
+  std::string lines;
+  for (const Json::Value& pool : pools) {
+    const TableRow& row = rows.emplace_back(TableRow{
+        pool["application"].asString(), pool["process_index"].asString(), pool["pool"].asString(),
+        describe_difference(settings_difference(pool["before"], pool["after"])), outcome});
+    lines +=
+        printable(fmt::format("{} ({} process {}): {}", row[2], row[0], row[1], row[3])) + "\n";
   }
+  if (pools.empty()) rows.push_back({"-", "-", invocation.get("NAME"), "-", outcome});
+  if (invocation.has("--tsv")) {
+    print_tsv(rows, invocation.out);
+  } else {
+    invocation.out << lines << printable(outcome) << '\n';
+  }
+}
+
+std::string resize_outcome(const Json::Value& answer) {
+  if (answer["dry_run"].asBool()) return "Dry run: nothing was changed.";
+  return fmt::format("In force until {}.",
+                     answer.get("expires_at", "`poolwatch reset`").asString());
 }
 
 std::optional<Failure> run_resize(const Invocation& invocation) {
@@ -42,14 +59,7 @@ std::optional<Failure> run_resize(const Invocation& invocation) {
   if (invocation.has("--reason")) body["reason"] = invocation.get("--reason");
   body["dry_run"] = invocation.has("--dry-run");
   return call_api(invocation, "PATCH", "/api/v1/pools/NAME", body, [&](const Json::Value& answer) {
-    show_confirmations(answer, invocation.out);
-    if (answer["dry_run"].asBool()) {
-      invocation.out << "Dry run: nothing was changed.\n";
-    } else if (answer.isMember("expires_at")) {
-      invocation.out << "In force until " << printable(answer["expires_at"].asString()) << ".\n";
-    } else {
-      invocation.out << "In force until `poolwatch reset`.\n";
-    }
+    show_confirmations(invocation, answer["pools"], resize_outcome(answer));
   });
 }
 
@@ -57,11 +67,11 @@ std::optional<Failure> run_reset(const Invocation& invocation) {
   const auto show = [&](const Json::Value& answer) {
     const Json::UInt removed = answer["removed"].asUInt();
     if (removed == 0) {
-      invocation.out << "The pool has no override.\n";
-      return;
+      show_confirmations(invocation, {}, "The pool has no override.");
+    } else {
+      show_confirmations(invocation, answer["pools"],
+                         fmt::format("Removed {} override{}.", removed, removed == 1 ? "" : "s"));
     }
-    show_confirmations(answer, invocation.out);
-    invocation.out << "Removed " << removed << (removed == 1 ? " override.\n" : " overrides.\n");
   };
   return call_api(invocation, "DELETE", "/api/v1/pools/NAME/override", {}, show);
 }
@@ -76,7 +86,8 @@ Command resize_command() {
   parameters.insert(parameters.end(),
                     {{"--for", "DURATION", "Go back to the earlier values after this long"},
                      {"--reason", "TEXT", "Why, for the change log"},
-                     {"--dry-run", "", "Ask the pool what would happen, and change nothing"}});
+                     {"--dry-run", "", "Ask the pool what would happen, and change nothing"},
+                     tsv_parameter()});
   return {"resize", "Change a pool's settings while it runs",
           "Durations are written 250ms, 30s, 1h30m. Example:\n"
           "  poolwatch resize settle --core 8 --max 16 --for 30m --reason \"lunch peak\"",
@@ -86,7 +97,7 @@ Command resize_command() {
 Command reset_command() {
   return {"reset", "Remove a pool's overrides",
           "The pool goes back to the values that it would have had without them.",
-          with_api_parameters({pool_parameter()}), run_reset};
+          with_api_parameters({pool_parameter(), tsv_parameter()}), run_reset};
 }
 
 }  // namespace poolwatch::agent

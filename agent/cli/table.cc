@@ -25,4 +25,11 @@ void print_table(std::vector<TableRow> rows, std::ostream& out) {
   }
 }
 
+void print_tsv(const std::vector<TableRow>& rows, std::ostream& out) {
+  for (const TableRow& row : rows) {
+    for (const std::string& cell : row)
+      out << printable(cell) << (&cell == &row.back() ? '\n' : '\t');
+  }
+}
+
 }  // namespace poolwatch::agent

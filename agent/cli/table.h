@@ -11,4 +11,7 @@ using TableRow = std::vector<std::string>;
 /// Prints rows of equal length in aligned columns, made printable.
 void print_table(std::vector<TableRow> rows, std::ostream& out);
 
+/// The same with a tab between cells. A printable cell holds neither tab nor newline.
+void print_tsv(const std::vector<TableRow>& rows, std::ostream& out);
+
 }  // namespace poolwatch::agent

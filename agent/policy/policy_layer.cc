@@ -1,6 +1,6 @@
 #include "agent/policy/policy_layer.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -39,6 +39,25 @@ void fit_policy_layers(std::vector<EntryLayer>& layers) {
     }
   }
   layers = std::move(kept);
+}
+
+bool matches_a_live_pool(const PolicyEntry& entry, const Snapshot& snapshot) {
+  return std::ranges::any_of(snapshot.pools, [&](const PoolPointer& pool) {
+    return pool->live() && entry.matches({pool->process.application, pool->name});
+  });
+}
+
+/// Such an entry may be for other agents, or have a misspelt name: only the operator can tell.
+void log_unmatched_entries(const Policy& policy, const Snapshot& snapshot) {
+  if (snapshot.pools.empty()) return;
+  std::vector<std::string> names;
+  for (const PolicyEntry& entry : policy.entries) {
+    if (matches_a_live_pool(entry, snapshot)) continue;
+    names.push_back(entry.pool.text() + " of " + entry.application.text());
+  }
+  if (names.empty()) return;
+  log_info(fmt::format("no pool here matches the policy's entries for {:.1000}",
+                       fmt::format("{}", fmt::join(names, ", "))));
 }
 
 }  // namespace
@@ -104,6 +123,7 @@ bool PolicyLayer::load(const Result<std::string>& bytes) {
   state_.write(kLastGoodPolicyFile, *bytes);
   put_in_force(std::move(*policy));
   log_info(fmt::format("policy {} from {} is in force", status_.hash, options_.file));
+  log_unmatched_entries(*policy_, table_.snapshot());
   return true;
 }
 
@@ -144,10 +164,7 @@ void PolicyLayer::count_entries_without_share() {
   for (const PolicyEntry& entry : policy_->entries) {
     if (entry.settings_for(options_.region) || entry.ended(clock_.wall_now())) continue;
     if (!snapshot) snapshot = table_.snapshot();
-    const bool concerns_a_pool = std::ranges::any_of(snapshot->pools, [&](const PoolPointer& pool) {
-      return pool->live() && entry.matches({pool->process.application, pool->name});
-    });
-    if (concerns_a_pool && ++count > status_.entries_without_share) {
+    if (matches_a_live_pool(entry, *snapshot) && ++count > status_.entries_without_share) {
       log_warning(fmt::format(
           "the policy's entry for {} is left out: it has no share for this agent's --region \"{}\"",
           entry.pool.text(), options_.region));

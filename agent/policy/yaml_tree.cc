@@ -16,9 +16,13 @@ namespace {
 
 constexpr const char* kQuoteGlobs = "a glob that starts with * needs quotes";
 
+/// Text pasted from a web page or a chat has them where spaces belong.
+constexpr std::string_view kNoBreakSpace = "\u00a0";
+
 /// The way out of the mistakes that people make most, by libyaml's words for them.
 constexpr auto kSyntaxHints = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"cannot start any token", "indent with spaces, not tabs, and quote text that starts with @"},
+    {"cannot start any token",
+     "indent with spaces, not tabs; no line or value can start with ` or @"},
     {"tab character", "indent with spaces"},
     {"an alias", kQuoteGlobs},
     {"UTF-", "save the file as UTF-8"},
@@ -62,11 +66,16 @@ class YamlEvents {
     const auto* hint = std::ranges::find_if(
         kSyntaxHints, [&](const auto& one) { return cause.find(one.first) != std::string::npos; });
     if (hint != kSyntaxHints.end()) cause.append("; ").append(hint->second);
-    const std::size_t lines_before =
-        parser_.error == YAML_READER_ERROR
-            ? std::ranges::count(bytes_.substr(0, parser_.problem_offset), '\n')
-            : parser_.problem_mark.line;
-    return {lines_before + 1, "not YAML: " + cause};
+    if (const std::size_t at = bytes_.find(kNoBreakSpace); at != std::string_view::npos) {
+      cause += fmt::format("; line {} has a no-break space", line_at(at));
+    }
+    return {parser_.error == YAML_READER_ERROR ? line_at(parser_.problem_offset)
+                                               : parser_.problem_mark.line + 1,
+            "not YAML: " + cause};
+  }
+
+  std::size_t line_at(std::size_t offset) const {
+    return std::ranges::count(bytes_.substr(0, offset), '\n') + 1;
   }
 
   std::string_view bytes_;
@@ -165,6 +174,10 @@ class YamlTreeBuilder {
       throw LineFault(node.line, fmt::format("a value is longer than {} bytes", kMaxYamlTextBytes));
     }
     node.text.assign(reinterpret_cast<const char*>(scalar.value), scalar.length);
+    if (scalar.style == YAML_PLAIN_SCALAR_STYLE &&
+        node.text.find(kNoBreakSpace) != std::string::npos) {
+      throw LineFault(node.line, "it has a no-break space; type a plain one, or quote the text");
+    }
     constexpr auto kNulls = std::to_array<std::string_view>({"", "~", "null", "Null", "NULL"});
     const bool null = scalar.plain_implicit != 0 && std::ranges::count(kNulls, node.text) > 0;
     node.kind = null ? YamlNode::Kind::null : YamlNode::Kind::text;

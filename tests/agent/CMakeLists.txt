@@ -9,6 +9,8 @@ poolwatch_test(agent_test
     command_line_test.cc
     metrics_test.cc
     overrides_test.cc
+    policy_file_test.cc
+    policy_layer_test.cc
     safe_text_test.cc
     sessions_test.cc
     sockets_test.cc
