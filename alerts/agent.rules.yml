@@ -104,3 +104,37 @@ groups:
           summary: An agent's control API is shut.
           description: The agent on {{ $labels.instance }} has no usable token, so its pools cannot be resized.
           runbook_url: docs/runbook.md#poolwatchagentcontrolshut
+      - alert: PoolwatchAgentPolicyRefused
+        expr: poolwatch_agent_policy_healthy == 0
+        for: 2m
+        labels:
+          severity: warning
+        annotations:
+          summary: An agent refuses its policy file.
+          description: The agent on {{ $labels.instance }} keeps its last good policy, if it ever had one.
+          runbook_url: docs/runbook.md#poolwatchagentpolicyrefused
+      - alert: PoolwatchAgentPolicyWithoutShare
+        expr: poolwatch_agent_policy_entries_without_share > 0
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The policy has no share for an agent's region.
+          description: The agent on {{ $labels.instance }} leaves out {{ $value | printf "%.0f" }} entries that match its pools.
+          runbook_url: docs/runbook.md#poolwatchagentpolicywithoutshare
+      - alert: PoolwatchAgentPoliciesDiffer
+        expr: |-
+          count by (cluster, namespace, job, application) (
+            count by (cluster, namespace, job, application, hash) (
+              group by (cluster, namespace, job, instance, application) (threadpool_report_age_seconds)
+              * on (cluster, namespace, job, instance) group_left (hash)
+              topk by (cluster, namespace, job, instance) (1, poolwatch_agent_policy_info)
+            )
+          ) > 1
+        for: 15m
+        labels:
+          severity: info
+        annotations:
+          summary: An application's agents have not converged on one policy.
+          description: The agents of {{ $labels.application }} have {{ $value | printf "%.0f" }} different policies in force.
+          runbook_url: docs/runbook.md#poolwatchagentpoliciesdiffer

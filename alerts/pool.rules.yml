@@ -306,6 +306,15 @@ groups:
           summary: A pool is not using settings that it was given.
           description: Pool {{ $labels.pool }} of {{ $labels.application }} on {{ $labels.instance }} leaves out {{ $value | printf "%.0f" }} layers of settings.
           runbook_url: docs/runbook.md#threadpoolsettingsrefused
+      - alert: ThreadPoolOverrideForgotten
+        expr: threadpool_override_active == 1
+        for: 24h
+        labels:
+          severity: info
+        annotations:
+          summary: A manual override has been in force for long.
+          description: Pool {{ $labels.pool }} of {{ $labels.application }} on {{ $labels.instance }} has an override that hides the policy, and that new instances lack.
+          runbook_url: docs/runbook.md#threadpooloverrideforgotten
       - alert: ThreadPoolUnreported
         expr: |-
           (

@@ -56,6 +56,20 @@ void collect_agent_families(const Snapshot& snapshot, const Health& health, Wall
          health.state_healthy.load());
   single("token_healthy", "0 if there is no usable token, so that the control API is shut.",
          health.token_healthy.load());
+  if (const std::optional<PolicyHealth> policy = health.policy()) {
+    single("policy_healthy", "0 while the policy file is refused.", policy->healthy);
+    if (!policy->hash.empty()) {
+      single("policy_info", "Always 1; the hash is of the policy in force.", 1,
+             {{"hash", policy->hash}});
+    }
+    auto reloads = agent_family("policy_reloads_total", "Times that the policy file was loaded.");
+    add_series(reloads, {{"result", "ok"}}, policy->accepted);
+    add_series(reloads, {{"result", "refused"}}, policy->refused);
+    sink(std::move(reloads));
+    single("policy_entries_without_share",
+           "Entries for a live pool that are left out because they have no share for this region.",
+           policy->entries_without_share);
+  }
   single("scrape_duration_seconds", "How long the previous scrape took to render.",
          health.scrape_seconds.load());
   if (const auto bytes = resident_bytes())

@@ -51,6 +51,9 @@ test('each scenario delivers its alert', async () => {
     { application: 'stalled', alertname: 'ThreadPoolFailing' },
     { application: 'frozen', alertname: 'ThreadPoolFailing' },
     { application: 'wasteful', alertname: 'ThreadPoolUnreported' },
+    { application: 'slow', alertname: 'ThreadPoolSettingsRefused' },
+    { instance: 'pod-2', alertname: 'PoolwatchAgentPolicyRefused' },
+    { instance: 'pod-3', alertname: 'PoolwatchAgentPolicyWithoutShare' },
     { instance: 'doomed', alertname: 'PoolwatchAgentDown' },
     { instance: 'crowded', alertname: 'PoolwatchAgentRefusing', reason: 'pool_limit' },
     { instance: 'crowded', alertname: 'PoolwatchAgentBadFrames' },
@@ -196,6 +199,21 @@ test('the fleet table puts the worst first, and keeps environments apart', async
   for (const line of ['OK healthy prod 1', 'OK overload staging 1', 'OK overload  1']) {
     assert(lines.includes(line), `${line} is not in ${lines.join('\n')}`);
   }
+});
+
+test('the fleet board shows the policies in force, and the pools that depart from them', async () => {
+  const viewer = await open(board('fleet'), { application: ['overload', 'slow', 'leak'] });
+  const agents = Object.entries(await viewer.latest('Agents by policy'));
+  assert.deepEqual(agents.map(([name, count]) => `${name.split(' ')[1]} ${count}`).sort(), [
+    'overload 1',
+    'overload 1',
+    'slow 1',
+  ]);
+  const rows = await viewer.rows('Overrides and refused settings');
+  assert.deepEqual(
+    rows.map((row) => [row.application, row.Overridden, row['Refusing a layer']].join()).sort(),
+    ['leak,1,0', 'slow,0,1'],
+  );
 });
 
 test('the agent table puts a dead agent first', async () => {

@@ -71,6 +71,12 @@ record(at('ended', 'small'), {
   'rejected_tasks_total reason="evicted"': 5,
 });
 record(at('007', 'a.b+c'), live);
+for (const [instance, hours] of Object.entries({ forgotten: [25, 24, 12, 0], young: [12, 0] })) {
+  const labels = `${at('settle', instance, 'namespace="old"')},job="j",application="shop"`;
+  for (const ago of hours) {
+    samples.push(`threadpool_override_active{${labels}} 1 ${END - ago * 3600}`);
+  }
+}
 
 const directory = temporaryDirectory();
 writeFileSync(join(directory, 'samples'), `${samples.join('\n')}\n# EOF\n`);
@@ -199,4 +205,12 @@ test('the radar says when there is nothing, draws a single tag, and keeps a tag 
   assert.match(svg, />&lt;b&gt;\{a\|b\}<[^]*>1,234</);
   assert.match(svg, /<polygon/);
   assert.doesNotMatch(svg, /NaN/);
+});
+
+test('an override counts as old only once it has lasted a day', async () => {
+  const rows = await (await open('fleet')).rows('Overrides and refused settings');
+  assert.deepEqual(
+    rows.map((row) => [row['Overridden over a day'], row.Overridden]),
+    [['1', '2']],
+  );
 });

@@ -6,6 +6,7 @@ import { PER_SECOND, SHARE } from '../grafana/panel';
 import { table } from '../grafana/table';
 import * as q from '../promql';
 import { agentDown, agentUp, uptime } from '../queries/agent';
+import { policyRefused } from '../queries/policy';
 import { reportAge, stale } from '../queries/pool';
 import { THRESHOLDS } from '../thresholds';
 
@@ -14,7 +15,8 @@ const WHERE = '{{namespace}} {{cluster}} {{job}}';
 
 const isZero = (gauge: string) => q.binary('==', gauge, 0);
 const STATES = [
-  { rank: 4, name: 'Down', color: 'red', when: agentDown },
+  { rank: 5, name: 'Down', color: 'red', when: agentDown },
+  { rank: 4, name: 'Bad policy', color: 'orange', when: policyRefused },
   { rank: 3, name: 'No token', color: 'orange', when: isZero('poolwatch_agent_token_healthy') },
   { rank: 2, name: 'Bad state', color: 'orange', when: isZero('poolwatch_agent_state_healthy') },
   { rank: 1, name: 'Silent client', color: 'yellow', when: stale },

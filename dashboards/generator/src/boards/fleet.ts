@@ -6,6 +6,7 @@ import { PER_SECOND } from '../grafana/panel';
 import { table } from '../grafana/table';
 import * as q from '../promql';
 import * as pool from '../queries/pool';
+import { policyPanels } from './policy';
 import {
   affected,
   busiestFirst,
@@ -114,5 +115,6 @@ export const fleet: Board = {
         ...topTen(q.andOn(NAME, regionalWaterLevel, inSeveralRegions), `{{region}}: ${LEGEND}`),
       }),
     ],
+    'Are the pools set as the policy says?': policyPanels,
   },
 };

@@ -3,6 +3,7 @@
 import * as q from '../promql';
 import { agentDown } from '../queries/agent';
 import { recentEvents } from '../queries/events';
+import * as policy from '../queries/policy';
 import { COUNT, type Rule } from './rule';
 
 const THE_AGENT = 'The agent on {{ $labels.instance }}';
@@ -57,5 +58,29 @@ export const agentRules: Rule[] = [
     severity: 'warning',
     summary: "An agent's control API is shut.",
     description: `${THE_AGENT} has no usable token, so its pools cannot be resized.`,
+  },
+  {
+    alert: 'PoolwatchAgentPolicyRefused',
+    expr: policy.policyRefused,
+    for: '2m',
+    severity: 'warning',
+    summary: 'An agent refuses its policy file.',
+    description: `${THE_AGENT} keeps its last good policy, if it ever had one.`,
+  },
+  {
+    alert: 'PoolwatchAgentPolicyWithoutShare',
+    expr: policy.withoutShare,
+    for: '5m',
+    severity: 'warning',
+    summary: "The policy has no share for an agent's region.",
+    description: `${THE_AGENT} leaves out ${COUNT} entries that match its pools.`,
+  },
+  {
+    alert: 'PoolwatchAgentPoliciesDiffer',
+    expr: q.above(q.count(policy.agentsByHash, policy.APPLICATION), 1),
+    for: '15m',
+    severity: 'info',
+    summary: "An application's agents have not converged on one policy.",
+    description: `The agents of {{ $labels.application }} have ${COUNT} different policies in force.`,
   },
 ];

@@ -3,6 +3,7 @@
 
 import * as q from '../promql';
 import { recentEvents } from '../queries/events';
+import { overridden, refusesLayers } from '../queries/policy';
 import * as pool from '../queries/pool';
 import * as trouble from '../queries/trouble';
 import { threshold } from '../thresholds';
@@ -135,11 +136,19 @@ export const poolRules: Rule[] = [
   },
   {
     alert: 'ThreadPoolSettingsRefused',
-    expr: q.above('threadpool_refused_layers', 0),
+    expr: refusesLayers,
     for: '5m',
     severity: 'warning',
     summary: 'A pool is not using settings that it was given.',
     description: `${HERE} leaves out ${COUNT} layers of settings.`,
+  },
+  {
+    alert: 'ThreadPoolOverrideForgotten',
+    expr: overridden,
+    for: '24h',
+    severity: 'info',
+    summary: 'A manual override has been in force for long.',
+    description: `${HERE} has an override that hides the policy, and that new instances lack.`,
   },
   {
     alert: 'ThreadPoolUnreported',

@@ -15,6 +15,11 @@ import { type LabelSet, Prometheus } from './prometheus';
 
 const program = (name: string) => process.env[name] ?? assert.fail(`ctest sets ${name}`);
 
+/** One has no share for the agent, and one is past the pool's bounds. */
+const FAULTY_ENTRIES = `pools:
+  - {application: slow, pool: settle, total_threads: 8, shares: {elsewhere: 1}}
+  - {application: slow, pool: settle, max_threads: 500}`;
+
 async function startAgent(labels: LabelSet, ...flags: string[]) {
   const state = temporaryDirectory();
   const env = { POOLWATCH_SOCKET: join(state, 'agent.sock'), POOLWATCH_STATE_DIR: state };
@@ -50,11 +55,16 @@ function startPrometheus(targets: object[], alertmanager: string) {
 export async function startFleet() {
   const pod = (instance: string, region: string, namespace = 'prod', ...flags: string[]) =>
     startAgent({ cluster: 'main', namespace, region, instance }, ...flags);
+  const policy = (text: string) => {
+    const file = join(temporaryDirectory(), 'policy.yaml');
+    writeFileSync(file, text);
+    return ['--policy', file];
+  };
   const [alertmanager, ...agents] = await Promise.all([
     startAlertmanager(),
-    pod('pod-1', 'north'),
-    pod('pod-2', 'north'),
-    pod('pod-3', 'north'),
+    pod('pod-1', 'north', 'prod', ...policy('pools: []')),
+    pod('pod-2', 'north', 'prod', ...policy('pools: [{pool: settle}]')),
+    pod('pod-3', 'north', 'prod', ...policy(FAULTY_ENTRIES)),
     pod('pod-4', 'south'),
     pod('pod-5', 'south'),
     pod('pod-6', 'north', 'staging'),
