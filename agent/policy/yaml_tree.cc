@@ -109,14 +109,17 @@ class YamlTreeBuilder {
   struct Anchored {
     YamlPointer node;
     std::size_t nodes = 0;
+    std::size_t bytes = 0;
   };
 
-  void count(std::size_t nodes) {
+  void count(std::size_t nodes, std::size_t bytes) {
     nodes_ += nodes;
-    if (nodes_ <= kMaxYamlNodes) return;
-    throw LineFault(
-        events_.line(),
-        fmt::format("more than {} keys and values, with aliases expanded", kMaxYamlNodes));
+    bytes_ += bytes;
+    if (nodes_ <= kMaxYamlNodes && bytes_ <= kMaxYamlExpandedBytes) return;
+    const std::string limit = nodes_ > kMaxYamlNodes
+                                  ? fmt::format("{} keys and values", kMaxYamlNodes)
+                                  : fmt::format("{} bytes of text", kMaxYamlExpandedBytes);
+    throw LineFault(events_.line(), "more than " + limit + ", with aliases expanded");
   }
 
   /// Reads the node that starts at the latest event.
@@ -128,7 +131,7 @@ class YamlTreeBuilder {
                       fmt::format("nested more than {} levels deep", kMaxYamlDepth));
     }
     const std::size_t nodes_before = nodes_;
-    count(1);
+    const std::size_t bytes_before = bytes_;
     auto node = std::make_shared<YamlNode>();
     node->line = events_.line();
     std::string anchor;
@@ -143,8 +146,9 @@ class YamlTreeBuilder {
       anchor = anchor_of(event.data.mapping_start);
       read_map(*node, depth);
     }
+    count(1, node->text.size());
     // Known only now, so that no node can hold itself.
-    if (!anchor.empty()) anchors_[anchor] = {node, nodes_ - nodes_before};
+    if (!anchor.empty()) anchors_[anchor] = {node, nodes_ - nodes_before, bytes_ - bytes_before};
     return node;
   }
 
@@ -164,7 +168,7 @@ class YamlTreeBuilder {
                                                   "before it; {1}",
                                                   name, kQuoteGlobs));
     }
-    count(found->second.nodes);
+    count(found->second.nodes, found->second.bytes);
     return found->second.node;
   }
 
@@ -217,6 +221,7 @@ class YamlTreeBuilder {
   YamlEvents events_;
   std::map<std::string, Anchored> anchors_;
   std::size_t nodes_ = 0;
+  std::size_t bytes_ = 0;
 };
 // NOLINTEND(misc-no-recursion)
 

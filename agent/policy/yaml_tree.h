@@ -13,6 +13,8 @@ namespace poolwatch::agent {
 inline constexpr std::size_t kMaxYamlDepth = 16;
 /// Keys, values, lists and maps, with an alias counted as all that it stands for.
 inline constexpr std::size_t kMaxYamlNodes = 50'000;
+/// All their text, counted in the same way.
+inline constexpr std::size_t kMaxYamlExpandedBytes = std::size_t{1} << 20;
 inline constexpr std::size_t kMaxYamlTextBytes = 4096;
 
 /// What is wrong with a file, and where.

@@ -72,6 +72,7 @@ TEST(PolicyFile, MeansTheSameHoweverItWasSaved) {
   const std::string clean = kCleanPolicy;
   std::string utf16 = "\xff\xfe";
   for (const char letter : clean) utf16 += {letter, '\0'};
+  // NOLINTBEGIN(bugprone-suspicious-missing-comma): some take several lines.
   const std::vector<std::string> spellings = {
       "\xef\xbb\xbf" + clean,
       utf16,
@@ -87,6 +88,7 @@ TEST(PolicyFile, MeansTheSameHoweverItWasSaved) {
       "pools:\n"
       "- {max_threads: *many, <<: [*base, {keep_alive: 1s}], pool: settle*,\n"
       "   until: 2030-11-11 13:00:00 -05:00}\n"};
+  // NOLINTEND(bugprone-suspicious-missing-comma)
   ASSERT_TRUE(holds(verdict_on(clean), "hash "));
   for (const std::string& text : spellings) EXPECT_EQ(verdict_on(text), verdict_on(clean)) << text;
   EXPECT_NE(verdict_on(each_replaced(clean, '6', "7")), verdict_on(clean));
@@ -169,6 +171,7 @@ TEST(PolicyFile, IsRefusedPastEachLimit) {
       {"x-a: " + repeated("[", 15) + repeated("]", 15), "hash "},
       {"x-a: " + repeated("[", 200'000), "nested more than 16 levels"},
       {laughs, "more than 50000 keys and values"},
+      {"x-a: [&a " + repeated("a", 4096) + repeated(", *a", 256) + "]", "1048576 bytes of text"},
       {"x-a: &a [*a]", "no &a ends before it"},
       {"x-a: " + repeated("a", 4097), "longer than 4096 bytes"},
       {"pools:\n" + repeated(entry, 1000), "hash "},
