@@ -41,9 +41,17 @@ add_library(poolwatch_agent STATIC
   policy/yaml_tree.cc
   metrics/agent_families.cc
   metrics/pool_families.cc
+  metrics/process_families.cc
   metrics/recent_window.cc
   metrics/text_exposition.cc
+  advice/advice.cc
+  advice/diagnosis.cc
+  advice/load_history.cc
+  advice/observation.cc
+  advice/phrases.cc
+  advice/plan.cc
   http/address.cc
+  http/advice_routes.cc
   http/api.cc
   http/change_routes.cc
   http/client.cc
@@ -51,12 +59,14 @@ add_library(poolwatch_agent STATIC
   http/pool_routes.cc
   http/server.cc
   http/url.cc
+  cli/advise_command.cc
   cli/agent_command.cc
   cli/api_client.cc
   cli/changes_command.cc
   cli/check_command.cc
   cli/command_line.cc
   cli/locations.cc
+  cli/plan_command.cc
   cli/pools_command.cc
   cli/resize_commands.cc
   cli/table.cc)

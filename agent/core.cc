@@ -19,12 +19,14 @@ Core::Core(const CoreOptions& options, const Clock& clock, Links& links)
       metrics_(clock, table_, health_, options.metric_prefix),
       api_(token_, health_) {
   add_pool_routes(api_, clock, table_, overrides_);
+  add_advice_routes(api_, clock, controller_, load_history_);
   add_change_routes(api_, clock, controller_, changes_);
   maintain();
 }
 
 void Core::maintain() {
   overrides_.prune(table_.expire());
+  load_history_.record(table_.snapshot());
   indexes_.save_if_changed();
   changes_.save_if_changed();
   state_.repair();

@@ -49,6 +49,7 @@ class Core {
   StateDirectory state_;
   Token token_;
   PoolTable table_;
+  LoadHistory load_history_;
   IndexFile indexes_;
   CommandChannel commands_;
   OverrideStore overrides_;

@@ -35,6 +35,7 @@ add_subdirectory(agent)
 add_subdirectory(adapters)
 add_subdirectory(e2e)
 add_subdirectory(examples)
+add_subdirectory(workloads)
 # These gain nothing from a sanitizer.
 if(NOT POOLWATCH_SANITIZE)
   add_subdirectory(dashboards)

@@ -48,6 +48,8 @@ Command pools_command();
 Command resize_command();
 Command reset_command();
 Command changes_command();
+Command advise_command();
+Command plan_command();
 Command check_command();
 
 }  // namespace poolwatch::agent

@@ -126,6 +126,14 @@ Result<Outcome> Controller::reset(const Selector& selector) {
   return outcome;
 }
 
+Result<std::vector<PoolPointer>> Controller::targets(const Selector& selector) const {
+  const Result<PoolKey> key = find_key(selector, /*with_stored=*/false);
+  if (!key) return key.failure();
+  std::vector<PoolPointer> pools = find_pools(selector_of(*key, selector.process_index));
+  if (pools.empty()) return selector.no_such_pool();
+  return pools;
+}
+
 std::vector<PoolPointer> Controller::find_pools(const Selector& selector) const {
   std::vector<PoolPointer> pools = parts_.table.live_pools_named(selector.pool.value_or(""));
   std::erase_if(pools, [&](const PoolPointer& pool) { return !selector.matches(*pool); });

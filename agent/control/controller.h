@@ -88,6 +88,9 @@ class Controller {
   /// without one, from the source whose layers they lack.
   void send_stacks(const std::vector<PoolPointer>& pools, std::optional<std::string_view> source);
 
+  /// The live pools that a request about one name means: at least one, and all of one application.
+  Result<std::vector<PoolPointer>> targets(const Selector& selector) const;
+
  private:
   class Turn;
   struct Attempt {

@@ -28,6 +28,15 @@ std::string setting_names() {
 
 }  // namespace
 
+contract::SettingValues values_of(const WireSettings& settings) {
+  contract::SettingValues values;
+  for (const wire::Setting& setting : settings) {
+    if (const auto* spec = contract::find_setting(setting.name()))
+      values[spec->id] = setting.value();
+  }
+  return values;
+}
+
 Json::Value settings_json(const contract::SettingValues& values) {
   Json::Value object(Json::objectValue);
   for (const contract::SettingSpec& spec : contract::kSettings) {

@@ -13,6 +13,9 @@ namespace poolwatch::agent {
 
 using WireSettings = google::protobuf::RepeatedPtrField<wire::Setting>;
 
+/// Without those that this agent does not know.
+contract::SettingValues values_of(const WireSettings& settings);
+
 /// One flat object: counts are numbers, and the other kinds are text such as "30s".
 Json::Value settings_json(const contract::SettingValues& values);
 Json::Value settings_json(const WireSettings& settings);

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "agent/advice/load_history.h"
 #include "agent/control/controller.h"
 #include "agent/health.h"
 #include "agent/http/message.h"
@@ -48,6 +49,8 @@ class Api {
 /// Each of these has a file of its own.
 void add_pool_routes(Api& api, const Clock& clock, const PoolTable& table,
                      const OverrideStore& overrides);
+void add_advice_routes(Api& api, const Clock& clock, const Controller& controller,
+                       const LoadHistory& history);
 void add_change_routes(Api& api, const Clock& clock, Controller& controller,
                        const ChangeLog& changes);
 

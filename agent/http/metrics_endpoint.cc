@@ -45,6 +45,7 @@ Response MetricsEndpoint::scrape(bool gzip) {
   response.body = render_text(
       [&](const FamilySink& sink) {
         collect_pool_families(snapshot, prefix_, sink);
+        collect_process_families(snapshot, prefix_, sink);
         collect_agent_families(snapshot, health_, started_at_, sink);
       },
       gzip);

@@ -52,6 +52,14 @@ void add_recent_window(const PoolSnapshot& pool, Json::Value& stats) {
   add_quantile("wait_p99_seconds", quantile_between(earlier.wait(), later.wait(), 0.99));
   add_quantile("run_p50_seconds", quantile_between(earlier.run(), later.run(), 0.5));
   add_quantile("run_p99_seconds", quantile_between(earlier.run(), later.run(), 0.99));
+  if (const auto shares = TimeShares::between(earlier.thread_seconds(), later.thread_seconds())) {
+    for (const auto& [name, share] : {std::pair("cpu", shares->cpu),
+                                      {"runnable", shares->runnable},
+                                      {"contended", shares->contended},
+                                      {"blocked", shares->blocked}}) {
+      if (share) stats["time_shares"][name] = *share;
+    }
+  }
 }
 
 Json::Value stats_json(const PoolSnapshot& pool, Instant now) {

@@ -117,7 +117,9 @@ std::optional<PoolTable::Update> PoolTable::update(LinkId link, wire::PoolReport
 
 void PoolTable::update(LinkId link, const wire::ProcessReport& report) {
   const std::scoped_lock lock(mutex_);
-  connected_.at(link)->facts.pools_over_limit = report.pools_over_limit();
+  ProcessSnapshot& facts = connected_.at(link)->facts;
+  facts.pools_over_limit = report.pools_over_limit();
+  if (is_sound(report.cpu())) facts.cpu = report.cpu();
 }
 
 bool PoolTable::forget_longest_gone_pool() {

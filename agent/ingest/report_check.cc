@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 #include <vector>
@@ -47,8 +48,14 @@ bool fits_buckets(const wire::Histogram& histogram) {
          contract::buckets::kCount;
 }
 
+bool sound(double amount) { return std::isfinite(amount) && amount >= 0; }
+
 bool has_sound_times(const wire::PoolReport& report) {
-  const auto sound = [](double seconds) { return std::isfinite(seconds) && seconds >= 0; };
+  const wire::ThreadSeconds& split = report.counters().thread_seconds();
+  if (!std::ranges::all_of(std::array{split.cpu(), split.runnable(), split.contended(),
+                                      split.blocked(), split.on_mutex()},
+                           sound))
+    return false;
   const wire::Counters& counters = report.counters();
   return sound(counters.busy_seconds()) && sound(counters.wait().sum_seconds()) &&
          sound(counters.run().sum_seconds()) && sound(counters.other_tags().busy_seconds()) &&
@@ -105,6 +112,13 @@ std::optional<std::string> find_fault(const wire::PoolReport& report) {
   }
   if (!has_sound_times(report)) return "a time is negative or not a number";
   return std::nullopt;
+}
+
+bool is_sound(const wire::ProcessCpu& cpu) {
+  return cpu.usable() > 0 &&
+         std::ranges::all_of(std::array{cpu.usable(), cpu.quota(), cpu.used_seconds(),
+                                        cpu.kernel_seconds(), cpu.throttled_seconds()},
+                             sound);
 }
 
 void convert_texts(wire::PoolReport& report) {

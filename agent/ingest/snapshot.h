@@ -52,6 +52,7 @@ struct ProcessSnapshot {
   std::optional<Instant> gone_at;
   /// Absent until the process has reported to this agent.
   std::optional<std::uint64_t> pools_over_limit;
+  std::optional<wire::ProcessCpu> cpu = {};
 };
 
 /// All that the agent knows of its clients. Every exposition format renders from this.

@@ -17,6 +17,8 @@ using Labels = std::vector<prometheus::ClientMetric::Label>;
 
 void collect_pool_families(const Snapshot& snapshot, const std::string& prefix,
                            const FamilySink& sink);
+void collect_process_families(const Snapshot& snapshot, const std::string& prefix,
+                              const FamilySink& sink);
 void collect_agent_families(const Snapshot& snapshot, const Health& health, WallTime started_at,
                             const FamilySink& sink);
 

@@ -13,10 +13,6 @@
 namespace poolwatch::agent {
 namespace {
 
-Labels process_labels(const ProcessKey& process) {
-  return {{"application", process.application}, {"process_index", std::to_string(process.index)}};
-}
-
 /// One pool's part of one family.
 struct PoolSeries {
   prometheus::MetricFamily& family;
@@ -113,6 +109,14 @@ void collect_tag_tasks(const PoolSeries& series) {
   });
 }
 
+void collect_thread_seconds(const PoolSeries& series) {
+  const wire::ThreadSeconds& split = series.counters.thread_seconds();
+  if (split.has_cpu()) series.add(split.cpu(), {{"state", "cpu"}});
+  if (split.has_runnable()) series.add(split.runnable(), {{"state", "runnable"}});
+  if (split.has_contended()) series.add(split.contended(), {{"state", "contended"}});
+  if (split.has_blocked()) series.add(split.blocked(), {{"state", "blocked"}});
+}
+
 using contract::SettingId;
 
 constexpr auto kPoolGauges = std::to_array<PoolFamily>({
@@ -179,6 +183,8 @@ constexpr auto kPoolCounters = std::to_array<PoolFamily>({
      }},
     {"busy_seconds_total", "Time spent in tasks, those still running included.",
      [](const PoolSeries& s) { s.add(s.counters.busy_seconds()); }},
+    {"thread_seconds_total", "Time spent in tasks, by what the thread was doing.",
+     collect_thread_seconds},
     {"thread_start_failures_total", "Threads that the system refused to start.",
      [](const PoolSeries& s) {
        s.add_if(s.pool.report().kind() != "probe", s.counters.thread_start_failures());
@@ -229,17 +235,6 @@ void collect_pool_families(const Snapshot& snapshot, const std::string& prefix,
   collect(kPoolGauges, MetricType::Gauge);
   collect(kPoolCounters, MetricType::Counter);
   collect(kPoolHistograms, MetricType::Histogram);
-
-  prometheus::MetricFamily unreported{prefix + "_unreported_pools_total",
-                                      "Pools left out because a process had too many pool names.",
-                                      MetricType::Counter,
-                                      {}};
-  for (const ProcessSnapshot& process : snapshot.processes) {
-    if (const auto count = process.pools_over_limit) {
-      add_series(unreported, process_labels(process.key), *count);
-    }
-  }
-  sink(std::move(unreported));
 }
 
 }  // namespace poolwatch::agent

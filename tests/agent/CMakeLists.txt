@@ -3,6 +3,7 @@ poolwatch_test(agent_test
     core_rig.cc
     fake_process.cc
     socket_client.cc
+    advice_test.cc
     api_test.cc
     change_log_test.cc
     change_test.cc

@@ -39,6 +39,11 @@ void fill_every_field(wire::PoolReport& pool, Instant now) {
   counters.set_slow_runs(26);
   counters.set_busy_seconds(27.5);
   counters.set_thread_start_failures(28);
+  wire::ThreadSeconds& split = *counters.mutable_thread_seconds();
+  split.set_cpu(1.5);
+  split.set_runnable(2.5);
+  split.set_contended(3.5);
+  split.set_blocked(4.5);
   counters.add_config_changes()->set_name("code");
   counters.mutable_config_changes(0)->set_count(29);
   counters.add_tags()->set_tag("merchant-7");
@@ -73,6 +78,13 @@ class Exposition : public CoreRig {
     open(client);
     client.unread.emplace();
     say(client, client.greeting());
+    wire::ClientMessage message;
+    wire::ProcessCpu& cpu = *message.mutable_process()->mutable_cpu();
+    cpu.set_used_seconds(51);
+    cpu.set_throttled_seconds(52);
+    cpu.set_usable(53);
+    cpu.set_quota(54);
+    say(client, framed(message));
   }
 };
 

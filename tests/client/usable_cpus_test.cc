@@ -39,21 +39,29 @@ TEST_F(UsableCpus, FollowTheQuotaUnderBothCgroupVersions) {
   const std::int64_t affinity = usable_cpus(root.path());
   for (const bool second : {false, true}) {
     second ? v2("50000") : v1("50000");
-    EXPECT_EQ(cpu_quota(root.path()), 0.5);
+    EXPECT_EQ(CpuAllowance(root.path()).read().quota, 0.5);
     EXPECT_EQ(usable_cpus(root.path()), 1);
     second ? v2("150000") : v1("150000");
-    EXPECT_EQ(cpu_quota(root.path()), 1.5);
+    EXPECT_EQ(CpuAllowance(root.path()).read().quota, 1.5);
     EXPECT_EQ(usable_cpus(root.path()), std::min<std::int64_t>(2, affinity));
     second ? v2("max") : v1("-1");
-    EXPECT_EQ(cpu_quota(root.path()), std::nullopt);
+    EXPECT_EQ(CpuAllowance(root.path()).read().quota, std::nullopt);
     EXPECT_EQ(usable_cpus(root.path()), affinity);
   }
+}
+
+TEST_F(UsableCpus, ThrottlingIsInNanosecondsUnderTheFirstVersion) {
+  v1("50000");
+  write("sys/fs/cgroup/cpu,cpuacct/cpu.stat", "nr_throttled 3\nthrottled_time 2500000000");
+  EXPECT_EQ(CpuAllowance(root.path()).read().throttled_seconds, 2.5);
 }
 
 TEST_F(UsableCpus, AnAncestorsTighterQuotaCounts) {
   v2("400000");
   write("sys/fs/cgroup/pods/cpu.max", "25000 50000");
-  EXPECT_EQ(cpu_quota(root.path()), 0.5);
+  write("sys/fs/cgroup/pods/cpu.stat", "nr_throttled 3\nthrottled_usec 1500000");
+  EXPECT_EQ(CpuAllowance(root.path()).read().throttled_seconds, 1.5);
+  EXPECT_EQ(CpuAllowance(root.path()).read().quota, 0.5);
 }
 
 }  // namespace

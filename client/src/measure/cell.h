@@ -47,6 +47,15 @@ struct PhaseCell {
   std::array<Published<std::uint64_t>, contract::buckets::kCount> buckets;
 };
 
+/// What the sampler last read of a thread. Only the sampler touches it.
+struct SamplerNotes {
+  double busy_seconds = 0;
+  std::uint64_t on_cpu_ns = 0;
+  std::uint64_t waiting_for_cpu_ns = 0;
+  /// Of the time that the thread wanted a CPU.
+  double on_cpu_share = 1;
+};
+
 /// What one thread has measured for one pool. Only that thread writes it, after every task, so a
 /// task shares no cache line with another thread's and a hung worker hides nothing.
 struct alignas(kCacheLine) Cell {
@@ -69,6 +78,8 @@ struct alignas(kCacheLine) Cell {
 
   PhaseCell wait;
   PhaseCell run;
+
+  SamplerNotes sampler_notes;
 
   /// Guards what follows against the reporter.
   Lock lock;

@@ -72,7 +72,8 @@ void Conversation::write_due_reports() {
   for (const auto& [record, live] : registry_.listed()) {
     if (record->take_news() || (round_due_ && (live || first_round_))) write_report(*record);
   }
-  if (round_due_) contract::append_frame(output_, encode_process(registry_.pools_over_limit()));
+  if (round_due_)
+    contract::append_frame(output_, encode_process(registry_.pools_over_limit(), cpu_.read()));
   round_due_ = false;
   first_round_ = false;
 }

@@ -42,6 +42,7 @@ class Conversation {
   void write_due_reports();
 
   Registry& registry_;
+  CpuAllowance cpu_;
   contract::FrameReader input_;
   std::string output_;
   std::size_t sent_ = 0;

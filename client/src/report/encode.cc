@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <protozero/pbf_writer.hpp>
+#include <system_error>
 
 namespace poolwatch::internal {
 namespace {
@@ -103,6 +104,24 @@ void add_tag(pbf_writer& parent, protozero::pbf_tag_type field, std::string_view
   });
 }
 
+void write_thread_seconds(pbf_writer& out, const ByState& seconds, SamplingFaults faults) {
+  const auto cause = [](const char* file, int error) {
+    return "/proc/self/task/TID/" + std::string(file) + ": " +
+           std::generic_category().message(error);
+  };
+  if (faults.times == 0) {
+    out.add_double(1, seconds.cpu);
+    out.add_double(2, seconds.runnable);
+  }
+  if (faults.calls == 0) {
+    out.add_double(3, seconds.on_mutex + seconds.on_shared);
+    out.add_double(5, seconds.on_mutex);
+  }
+  if (faults.calls == 0 || seconds.total() > 0) out.add_double(4, seconds.blocked);
+  if (faults.calls != 0) add_text(out, 6, cause("syscall", faults.calls));
+  if (faults.times != 0) add_text(out, 6, cause("schedstat", faults.times));
+}
+
 void write_counters(pbf_writer& out, const PoolReport& report) {
   const Totals& totals = report.reading.totals;
   out.add_uint64(1, totals.submitted);
@@ -117,6 +136,9 @@ void write_counters(pbf_writer& out, const PoolReport& report) {
   out.add_uint64(8, totals.run.slow);
   out.add_double(9, totals.busy_seconds);
   out.add_uint64(10, totals.thread_start_failures);
+  add_message(out, 15, [&](pbf_writer& message) {
+    write_thread_seconds(message, report.thread_seconds, report.sampling_faults);
+  });
   for (const auto& [source, count] : report.config_changes) add_named_count(out, 11, source, count);
   for (const auto& [tag, counts] : report.ledger.tags.named) add_tag(out, 12, tag, counts);
   if (const auto& others = report.ledger.tags.others) add_tag(out, 13, "", *others);
@@ -143,8 +165,18 @@ std::string encode_hello(const Hello& hello) {
   });
 }
 
-std::string encode_process(std::uint64_t pools_over_limit) {
-  return client_message(2, [&](pbf_writer& out) { out.add_uint64(1, pools_over_limit); });
+std::string encode_process(std::uint64_t pools_over_limit, const CpuReading& cpu) {
+  return client_message(2, [&](pbf_writer& process) {
+    process.add_uint64(1, pools_over_limit);
+    add_message(process, 2, [&](pbf_writer& out) {
+      add_time(out, 1, cpu.taken_at);
+      out.add_double(2, cpu.used_seconds);
+      out.add_double(3, cpu.usable);
+      if (cpu.quota) out.add_double(4, *cpu.quota);
+      if (cpu.throttled_seconds) out.add_double(5, *cpu.throttled_seconds);
+      out.add_double(6, cpu.kernel_seconds);
+    });
+  });
 }
 
 std::string encode_pool(const PoolReport& report) {

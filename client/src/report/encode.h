@@ -5,6 +5,7 @@
 #include <string>
 
 #include "client/src/report/pool_record.h"
+#include "client/src/system/usable_cpus.h"
 
 /// The client's messages of proto/wire.proto, each as a whole ClientMessage. They are written with
 /// protozero, since a second libprotobuf in the host's process would abort it.
@@ -18,7 +19,7 @@ struct Hello {
 };
 
 std::string encode_hello(const Hello& hello);
-std::string encode_process(std::uint64_t pools_over_limit);
+std::string encode_process(std::uint64_t pools_over_limit, const CpuReading& cpu);
 std::string encode_pool(const PoolReport& report);
 std::string encode_reply(std::uint64_t command_id, const Answer& answer);
 

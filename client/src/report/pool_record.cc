@@ -167,13 +167,25 @@ TimePoint PoolRecord::expire_layers(TimePoint now) {
   return next_expiry();
 }
 
-void PoolRecord::tick(TimePoint now) {
+void PoolRecord::note_peak(TimePoint now, Load peak) {
+  peaks_.record(now, peak);
+  has_worked_ = has_worked_ || peak.active > 0;
+}
+
+void PoolRecord::add_looks(const ByState& looks, SamplingFaults faults) {
+  const Locked locked = lock();
+  time_split_.add_looks(looks);
+  sampling_faults_ = faults;
+}
+
+bool PoolRecord::tick(TimePoint now) {
   std::vector<std::shared_ptr<WatchedPool>> finished;
   ledger_->age(now);
   const Locked locked = lock();
-  if (live_) peaks_.record(now, live_->take_peak());
+  if (live_) note_peak(now, live_->take_peak());
   if (!ending_.empty()) mark_news();
   finished = fold_ended();
+  return std::exchange(has_worked_, false) && live_;
 }
 
 std::vector<RunningTask> PoolRecord::running() {
@@ -195,13 +207,15 @@ PoolReport PoolRecord::report(TimePoint now) {
   if (live_) {
     const CallingHost calling(calling_host_);
     report.reading = live_->read();
-    peaks_.record(now, higher_of(live_->take_peak(), report.reading.load));
+    note_peak(now, higher_of(live_->take_peak(), report.reading.load));
     report.peak = peaks_.peak(now);
   }
   report.reading.totals += carried_;
   for (const auto& pool : ending_) report.reading.totals += pool->read().totals;
   report.reading.totals.keep_above(last_reported_);
   last_reported_ = report.reading.totals;
+  report.thread_seconds = time_split_.divide(last_reported_.busy_seconds);
+  report.sampling_faults = sampling_faults_;
 
   // A leak counter exists before its first leak, and bytes only where something measures them.
   std::map<std::string, std::uint64_t> retained;

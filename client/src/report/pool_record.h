@@ -12,6 +12,7 @@
 
 #include "client/src/measure/ledger.h"
 #include "client/src/measure/peak_window.h"
+#include "client/src/measure/time_split.h"
 #include "client/src/report/watched_pool.h"
 #include "client/src/tuning/layers.h"
 
@@ -27,6 +28,8 @@ struct PoolReport {
   Configuration configuration;
   Reading reading;
   Load peak;
+  ByState thread_seconds;
+  SamplingFaults sampling_faults;
   Ledger::Snapshot ledger;
   std::map<std::string, std::uint64_t> config_changes;
 };
@@ -68,8 +71,10 @@ class PoolRecord {
 
   /// Ends layers whose time has come, and returns when the next one's will.
   TimePoint expire_layers(TimePoint now);
-  /// Keeps the windows moving; about once a second, agent or not.
-  void tick(TimePoint now);
+  /// Keeps the windows moving; about once a second, agent or not. Returns whether the pool has had
+  /// work since the last time.
+  bool tick(TimePoint now);
+  void add_looks(const ByState& looks, SamplingFaults faults);
   PoolReport report(TimePoint now);
   /// Of the live pool.
   std::vector<RunningTask> running();
@@ -82,6 +87,7 @@ class PoolRecord {
   using Locked = std::unique_lock<std::mutex>;
 
   Locked lock() const;
+  void note_peak(TimePoint now, Load peak);
   void put_into_effect(Configuration configuration, const std::string& source);
   /// Returns those that are finished, to be destroyed outside the lock.
   std::vector<std::shared_ptr<WatchedPool>> fold_ended();
@@ -105,6 +111,9 @@ class PoolRecord {
   Totals carried_;
   Totals last_reported_;
   PeakWindow peaks_;
+  bool has_worked_ = false;
+  TimeSplit time_split_;
+  SamplingFaults sampling_faults_;
 };
 
 }  // namespace poolwatch::internal

@@ -3,14 +3,18 @@
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <span>
 #include <thread>
 
 #include "client/src/report/environment.h"
+#include "client/src/sample/sampler.h"
 #include "client/src/system/fork.h"
 #include "client/src/system/warn.h"
 
 namespace poolwatch::internal {
 namespace {
+
+constexpr std::chrono::milliseconds kRestAfterNews{20};
 
 /// Runs at exit and at dlclose, after every static object, and so every static pool, is destroyed.
 [[gnu::destructor(101)]] void stop_reporter() {
@@ -71,13 +75,13 @@ ConnectionStatus Reporter::status() const {
 
 void Reporter::run() {
   for (bool last = false; !last;) {
-    woken_.store(false);
+    const bool had_news = woken_.exchange(false);
     last = stopping_.load();
     try {
       if (last) {
         link_->finish();
       } else {
-        step();
+        step(had_news);
       }
     } catch (const std::exception& error) {
       warn("reporter", error.what());
@@ -86,12 +90,16 @@ void Reporter::run() {
   }
 }
 
-void Reporter::step() {
+void Reporter::step(bool had_news) {
   const TimePoint now = std::chrono::steady_clock::now();
   if (now >= next_round_) {
     next_round_ = now + contract::kReportInterval;
     registry_.retire_ended(now);
-    for (const auto& listed : registry_.listed()) listed.record->tick(now);
+    std::vector<std::shared_ptr<PoolRecord>> working;
+    for (const auto& listed : registry_.listed()) {
+      if (listed.record->tick(now)) working.push_back(listed.record);
+    }
+    PerProcess<Sampler>::get().watch(std::move(working));
     link_->start_round();
   }
   // Before the exchange, so that it reports what ended; and after, for the layers that it brought.
@@ -108,10 +116,10 @@ void Reporter::step() {
     const std::lock_guard lock(mutex_);
     status_ = link_->status();
   }
-  sleep_until(std::min({expire_layers(), next_round_, link_->next_attempt()}));
+  sleep_until(std::min({expire_layers(), next_round_, link_->next_attempt()}), had_news);
 }
 
-void Reporter::sleep_until(TimePoint until) {
+void Reporter::sleep_until(TimePoint until, bool had_news) {
   std::unique_lock lock(Fork::mutex());
   if ((doorbell_[0].fd() < 0 || doorbell_[1].fd() < 0) && !OwnSocket::open_pair(doorbell_)) {
     // Out of descriptors: look for news, and for the exit, now and then.
@@ -120,13 +128,19 @@ void Reporter::sleep_until(TimePoint until) {
   std::array<pollfd, 2> watched = {pollfd{doorbell_[0].fd(), POLLIN, 0}, link_->interest()};
   lock.unlock();
 
-  const auto left =
-      std::max<std::chrono::nanoseconds>(until - std::chrono::steady_clock::now(), {});
-  const timespec timeout = to_timespec(left);
-  // A wake() that came before the doorbell was there.
-  if (!woken_.load()) ::ppoll(watched.data(), watched.size(), &timeout, nullptr);
+  const auto wait_until = [&](TimePoint limit, std::span<pollfd> fds) {
+    const timespec timeout = to_timespec(
+        std::max<std::chrono::nanoseconds>(limit - std::chrono::steady_clock::now(), {}));
+    return ::ppoll(fds.data(), fds.size(), &timeout, nullptr) > 0;
+  };
+  // A host that makes pools all the time is heard only so often. The agent is always heard at once.
+  const bool agent_spoke = had_news && wait_until(std::min(until, time_after(kRestAfterNews)),
+                                                  std::span(watched).last(1));
+  // A wake() may have come before the doorbell was there.
+  if (!agent_spoke && !woken_.load()) wait_until(until, watched);
   std::array<char, 64> rings{};
-  if (watched[0].revents != 0) ::recv(doorbell_[0].fd(), rings.data(), rings.size(), 0);
+  if (watched[0].revents != 0 || woken_.load())
+    ::recv(doorbell_[0].fd(), rings.data(), rings.size(), 0);
 }
 
 }  // namespace poolwatch::internal

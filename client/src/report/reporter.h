@@ -30,8 +30,8 @@ class Reporter {
 
  private:
   void run();
-  void step();
-  void sleep_until(TimePoint until);
+  void step(bool had_news);
+  void sleep_until(TimePoint until, bool had_news);
   void close_in_child();
 
   Registry registry_;

@@ -1,6 +1,7 @@
 #include "client/src/system/usable_cpus.h"
 
 #include <sched.h>
+#include <sys/resource.h>
 
 #include <algorithm>
 #include <array>
@@ -54,12 +55,27 @@ std::optional<double> quota_in(const std::string& directory, bool v2) {
   return static_cast<double>(quota) / static_cast<double>(period);
 }
 
+std::optional<double> throttled_seconds_in(const std::string& directory, bool v2) {
+  const std::string text = read_file(directory + "/cpu.stat");
+  for (const std::string_view line : split(text, '\n')) {
+    const auto fields = split(line, ' ');
+    if (fields.front() != (v2 ? "throttled_usec" : "throttled_time")) continue;
+    std::uint64_t amount = 0;
+    std::from_chars(fields.back().begin(), fields.back().end(), amount);
+    return static_cast<double>(amount) / (v2 ? 1e6 : 1e9);
+  }
+  return std::nullopt;
+}
+
+double seconds_in(const timeval& time) {
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_usec) / 1e6;
+}
+
 }  // namespace
 
-std::optional<double> cpu_quota(const std::string& root) {
+CpuAllowance::CpuAllowance(const std::string& root) {
   const std::string memberships = read_file(root + "/proc/self/cgroup");
   const std::string mounts = read_file(root + "/proc/self/mountinfo");
-  std::optional<double> tightest;
   for (const std::string_view line : split(mounts, '\n')) {
     // id parent device root mount-point options [optional...] - type source super-options
     const auto fields = split(line, ' ');
@@ -73,22 +89,40 @@ std::optional<double> cpu_quota(const std::string& root) {
     const std::string_view mounted = fields[3] == "/" ? "" : fields[3];
     std::string_view below = own->starts_with(mounted) ? own->substr(mounted.size()) : "";
     for (;; below = below.substr(0, below.rfind('/'))) {
-      const auto quota = quota_in(root + std::string(fields[4]) + std::string(below), v2);
-      if (quota) tightest = std::min(*quota, tightest.value_or(*quota));
+      groups_.push_back({root + std::string(fields[4]) + std::string(below), v2});
       if (below.find('/') == std::string_view::npos) break;
     }
   }
-  return tightest;
+}
+
+CpuReading CpuAllowance::read() const {
+  CpuReading reading;
+  const Group* tightest = nullptr;
+  for (const Group& group : groups_) {
+    const auto quota = quota_in(group.directory, group.v2);
+    if (!quota || (reading.quota && *reading.quota <= *quota)) continue;
+    reading.quota = quota;
+    tightest = &group;
+  }
+  if (tightest != nullptr) {
+    reading.throttled_seconds = throttled_seconds_in(tightest->directory, tightest->v2);
+  }
+
+  std::array<cpu_set_t, 8> allowed{};  // 8,192 CPUs, the most that Linux is built for.
+  ::sched_getaffinity(0, sizeof allowed, allowed.data());
+  const double cpus = std::max(CPU_COUNT_S(sizeof allowed, allowed.data()), 1);
+  reading.usable = std::min(cpus, reading.quota.value_or(cpus));
+
+  rusage usage{};
+  ::getrusage(RUSAGE_SELF, &usage);
+  reading.taken_at = std::chrono::steady_clock::now();
+  reading.kernel_seconds = seconds_in(usage.ru_stime);
+  reading.used_seconds = seconds_in(usage.ru_utime) + reading.kernel_seconds;
+  return reading;
 }
 
 std::int64_t usable_cpus(const std::string& root) {
-  std::array<cpu_set_t, 8> allowed{};  // 8,192 CPUs, the most that Linux is built for.
-  ::sched_getaffinity(0, sizeof allowed, allowed.data());
-  std::int64_t cpus = CPU_COUNT_S(sizeof allowed, allowed.data());
-  if (const auto quota = cpu_quota(root)) {
-    cpus = std::min(cpus, static_cast<std::int64_t>(std::ceil(*quota)));
-  }
-  return std::max<std::int64_t>(cpus, 1);
+  return static_cast<std::int64_t>(std::ceil(CpuAllowance(root).read().usable));
 }
 
 }  // namespace poolwatch::internal

@@ -3,14 +3,44 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <vector>
+
+#include "client/src/system/clock.h"
 
 namespace poolwatch::internal {
 
-/// The tightest CPU quota on this process's cgroup and its ancestors, v1 or v2, in CPUs.
-/// Tests give a `root` under which they have laid out /proc and /sys.
-std::optional<double> cpu_quota(const std::string& root = "");
+struct CpuReading {
+  TimePoint taken_at;
+  /// By the whole process, and the part of that in the kernel.
+  double used_seconds = 0;
+  double kernel_seconds = 0;
+  /// The CPUs that the calling thread may run on, or the quota if that is less.
+  double usable = 0;
+  /// The tightest on the process's cgroup and its ancestors, in CPUs.
+  std::optional<double> quota;
+  /// How long that quota has held its cgroup back.
+  std::optional<double> throttled_seconds;
+};
 
-/// The CPUs that the calling thread may run on, or the quota rounded up if that is fewer.
+/// How much CPU the process may use, under cgroup v1 or v2. It finds the cgroups once, and reads
+/// their quotas each time.
+class CpuAllowance {
+ public:
+  /// Tests give a `root` under which they have laid out /proc and /sys.
+  explicit CpuAllowance(const std::string& root = "");
+
+  CpuReading read() const;
+
+ private:
+  struct Group {
+    std::string directory;
+    bool v2;
+  };
+
+  std::vector<Group> groups_;
+};
+
+/// CpuReading::usable, rounded up.
 std::int64_t usable_cpus(const std::string& root = "");
 
 }  // namespace poolwatch::internal

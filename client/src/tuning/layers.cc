@@ -120,7 +120,7 @@ Configuration merge(const CodeLayer& code, std::span<const Layer> layers, TimePo
       .values = own, .sources = {}, .layers = {}, .bounds = upper_bounds(code, own)};
   for (const SettingSpec& spec : kSettings) {
     merged.sources[spec.id] = kCodeSource;
-    if (!own[spec.id]) merged.bounds[spec.id].reset();
+    if (!own[spec.id] || !code.resizable) merged.bounds[spec.id].reset();
   }
 
   SettingId leader = SettingId::max_threads;

@@ -1,0 +1,180 @@
+#include "agent/advice/load_history.h"
+
+#include <algorithm>
+
+#include "agent/control/settings_json.h"
+
+namespace poolwatch::agent {
+namespace {
+
+constexpr std::chrono::seconds kAdviceWindow{10};
+constexpr std::chrono::milliseconds kShortestWindow{4900};
+/// Threads take a moment to start, or to end their tasks.
+constexpr std::chrono::milliseconds kSettling{900};
+constexpr std::chrono::minutes kOtherSizesKept{30};
+constexpr std::size_t kMostOtherSizes = 16;
+constexpr std::chrono::minutes kBusiestStep{5};
+constexpr std::size_t kBusiestSteps = 12;
+
+std::optional<CpuUse> cpu_use_between(const std::optional<wire::ProcessCpu>& earlier,
+                                      const std::optional<wire::ProcessCpu>& later) {
+  if (!earlier || !later || later->taken_at() <= earlier->taken_at()) return std::nullopt;
+  const double seconds = to_seconds(from_wire(later->taken_at()) - from_wire(earlier->taken_at()));
+  return CpuUse{later->usable(), (later->used_seconds() - earlier->used_seconds()) / seconds,
+                (later->kernel_seconds() - earlier->kernel_seconds()) / seconds,
+                std::max(later->throttled_seconds() - earlier->throttled_seconds(), 0.0) / seconds};
+}
+
+bool differ_by(double factor, double a, double b) { return a > b * factor || b > a * factor; }
+
+}  // namespace
+
+PoolHistory::Point PoolHistory::point_of(const PoolSnapshot& pool,
+                                         const std::optional<wire::ProcessCpu>& cpu) {
+  const wire::Counters& counters = pool.report().counters();
+  Point point{
+      .time = pool.latest->taken_at,
+      .submitted = static_cast<double>(counters.submitted()),
+      .completed = static_cast<double>(counters.completed_ok() + counters.completed_error()),
+      .failed = static_cast<double>(counters.completed_error()),
+      .slow_waits = static_cast<double>(counters.slow_waits()),
+      .wait_seconds = counters.wait().sum_seconds(),
+      .busy_seconds = counters.busy_seconds(),
+      .queued = static_cast<double>(pool.report().gauges().queue_size()),
+      .split = counters.thread_seconds(),
+      .cpu = cpu};
+  for (const std::uint64_t count : counters.wait().counts())
+    point.started += static_cast<double>(count);
+  for (const wire::NamedCount& reason : counters.rejected()) {
+    if (reason.name() != "shutdown") point.rejected += static_cast<double>(reason.count());
+  }
+  return point;
+}
+
+void PoolHistory::record(const PoolSnapshot& pool, const std::optional<wire::ProcessCpu>& cpu) {
+  const Instant time = pool.latest->taken_at;
+  const auto max_threads =
+      values_of(pool.report().configuration().settings())[contract::SettingId::max_threads];
+  if (pool.report().generation() != generation_) {
+    *this = {};
+    generation_ = pool.report().generation();
+    begin_size(max_threads, time);
+  } else if (max_threads != max_threads_) {
+    begin_size(max_threads, time);
+  }
+  active_peak_ = static_cast<std::int64_t>(pool.report().gauges().active_threads_peak());
+  if (time - (points_.empty() ? size_since_ : points_.back().time) < kSettling) return;
+  points_.push_back(point_of(pool, cpu));
+  while (points_.size() > 2 && time - points_[1].time >= kAdviceWindow)
+    points_.erase(points_.begin());
+  note_busiest();
+  forget_if_tasks_changed();
+  std::erase_if(other_sizes_,
+                [&](const Observation& old) { return time - old.ended_at > kOtherSizesKept; });
+}
+
+void PoolHistory::begin_size(std::optional<std::int64_t> max_threads, Instant now) {
+  if (const auto last = observe(); last && last->completed > 0) {
+    std::erase_if(other_sizes_, [&](const Observation& old) { return old.size == last->size; });
+    if (other_sizes_.size() == kMostOtherSizes) other_sizes_.erase(other_sizes_.begin());
+    other_sizes_.push_back(*last);
+  }
+  max_threads_ = max_threads;
+  size_since_ = now;
+  points_.clear();
+  busiest_.clear();
+  first_at_size_.reset();
+  // Coming back to a size, the tasks should take what they took there before.
+  for (const Observation& old : other_sizes_) {
+    if (old.size == max_threads) first_at_size_ = old;
+  }
+}
+
+void PoolHistory::forget_if_tasks_changed() {
+  const auto now = observe();
+  if (!now || now->completed == 0) return;
+  // As many threads were busy, and yet the tasks took another time: sizes no longer compare.
+  if (first_at_size_ && differ_by(1.4, first_at_size_->task_seconds(), now->task_seconds()) &&
+      !differ_by(1.4, first_at_size_->busy, now->busy)) {
+    other_sizes_.clear();
+    first_at_size_.reset();
+  }
+  if (!first_at_size_) first_at_size_ = now;
+}
+
+void PoolHistory::note_busiest() {
+  if (points_.size() < 2) return;
+  const Point& last = points_.back();
+  const Point& before = points_[points_.size() - 2];
+  if (busiest_.empty() || last.time - busiest_.back().first >= kBusiestStep) {
+    busiest_.emplace_back(last.time, 0);
+    if (busiest_.size() > kBusiestSteps) busiest_.erase(busiest_.begin());
+  }
+  const double busy =
+      (last.busy_seconds - before.busy_seconds) / to_seconds(last.time - before.time);
+  busiest_.back().second = std::max(busiest_.back().second, busy);
+}
+
+std::optional<Observation> PoolHistory::observe() const {
+  if (points_.empty() || points_.back().time - points_.front().time < kShortestWindow)
+    return std::nullopt;
+  const Point& first = points_.front();
+  const Point& last = points_.back();
+  const double seconds = to_seconds(last.time - first.time);
+  const auto rate = [&](double Point::* total) {
+    return std::max(last.*total - first.*total, 0.0) / seconds;
+  };
+  const double started = rate(&Point::started);
+  Observation seen{.ended_at = last.time,
+                   .seconds = seconds,
+                   .size = max_threads_.value_or(std::max<std::int64_t>(active_peak_, 1)),
+                   .busy = rate(&Point::busy_seconds),
+                   .offered = rate(&Point::submitted),
+                   .completed = rate(&Point::completed),
+                   .failed = rate(&Point::failed),
+                   .rejected = rate(&Point::rejected),
+                   .mean_wait_seconds = started > 0 ? rate(&Point::wait_seconds) / started : 0,
+                   .slow_wait_share = started > 0 ? rate(&Point::slow_waits) / started : 0,
+                   .shares = TimeShares::between(first.split, last.split),
+                   .cpu = cpu_use_between(first.cpu, last.cpu)};
+  const auto count = static_cast<double>(points_.size());
+  for (const Point& point : points_) {
+    seen.mean_queued += point.queued / count;
+    seen.queued_share += point.queued > 0 ? 1 / count : 0;
+  }
+  return seen;
+}
+
+LoadEvidence PoolHistory::evidence() const {
+  LoadEvidence evidence{.now = observe(), .other_sizes = other_sizes_};
+  if (!evidence.now) return evidence;
+  std::erase_if(evidence.other_sizes,
+                [&](const Observation& old) { return old.size == evidence.now->size; });
+  for (const auto& [since, busy] : busiest_) evidence.busiest = std::max(evidence.busiest, busy);
+  evidence.watched_seconds =
+      std::max(to_seconds(points_.back().time - busiest_.front().first), evidence.now->seconds);
+  return evidence;
+}
+
+void LoadHistory::record(const Snapshot& snapshot) {
+  const std::scoped_lock lock(mutex_);
+  std::map<Key, PoolHistory> live;
+  auto process = snapshot.processes.begin();
+  for (const PoolPointer& pool : snapshot.pools) {
+    if (!pool->live()) continue;
+    while (process->key != pool->process) ++process;
+    const Key key{pool->process, pool->name};
+    auto known = pools_.extract(key);
+    PoolHistory& history = known ? live.insert(std::move(known)).position->second : live[key];
+    history.record(*pool, process->cpu);
+  }
+  pools_ = std::move(live);
+}
+
+LoadEvidence LoadHistory::evidence(const PoolSnapshot& pool) const {
+  const std::scoped_lock lock(mutex_);
+  const auto found = pools_.find({pool.process, pool.name});
+  return found == pools_.end() ? LoadEvidence{} : found->second.evidence();
+}
+
+}  // namespace poolwatch::agent

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+
+#include "agent/advice/observation.h"
+#include "proto/settings.h"
+
+/// What one observation shows by itself.
+namespace poolwatch::agent::symptom {
+
+inline constexpr double kHeadroom = 1.2;
+/// From this share on, a kind of waiting is what the pool is about.
+inline constexpr double kMajorShare = 0.3;
+
+/// Rounded up, but not for a measuring error.
+inline std::int64_t whole_threads(double threads) {
+  return static_cast<std::int64_t>(
+      std::clamp(std::ceil(threads - 0.15), 1.0, static_cast<double>(contract::kMostThreads)));
+}
+
+inline TimeShares shares_of(const Observation& seen) { return seen.shares.value_or(TimeShares{}); }
+
+/// Waiting with other threads on something that is not a mutex.
+inline double shared_share(const Observation& seen) {
+  return shares_of(seen).contended.value_or(0) - shares_of(seen).on_mutex;
+}
+
+/// Whether there was more work than the threads could do.
+inline bool is_saturated(const Observation& seen) {
+  const bool backlog = seen.queued_share >= 0.8 && seen.mean_wait_seconds >= seen.task_seconds();
+  const auto size = static_cast<double>(seen.size);
+  return seen.busy >= 0.97 * size || (backlog && seen.busy >= 0.7) ||
+         (seen.busy >= 0.85 * size && seen.rejected > 0.01 * seen.offered);
+}
+
+/// The threads that were really in play.
+inline std::int64_t width_of(const Observation& seen) {
+  return seen.busy >= 0.85 * static_cast<double>(seen.size) ? seen.size : whole_threads(seen.busy);
+}
+
+inline bool lacks_cpu(const Observation& seen) {
+  const TimeShares shares = shares_of(seen);
+  const double runnable = shares.runnable.value_or(0);
+  if (runnable >= 0.4 && runnable * seen.busy >= 0.75) return true;
+  return seen.cpu && seen.cpu->used >= 0.88 * seen.cpu->usable &&
+         (runnable >= 0.05 || shares.cpu.value_or(0) >= 0.5);
+}
+
+/// Of a pool that lacks CPU: other processes have what this one may use.
+inline bool is_crowded_out(const Observation& seen) {
+  return seen.cpu && seen.cpu->used < 0.7 * seen.cpu->usable;
+}
+
+/// The threads that were on a CPU or blocked: the rest only queued for one. But among other
+/// processes, fewer threads would only get a smaller share.
+inline std::int64_t threads_that_fill_the_cpus(const Observation& seen) {
+  if (is_crowded_out(seen)) return width_of(seen);
+  const TimeShares shares = shares_of(seen);
+  const double useful = seen.busy * (1 - shares.runnable.value_or(0) - shares.on_mutex);
+  const bool blocks = seen.busy * shares.cpu.value_or(0) < 0.8 * useful;
+  const std::int64_t cpus = seen.cpu ? whole_threads(seen.cpu->usable) : 1;
+  return std::min(std::max(whole_threads(useful * (blocks ? kHeadroom : 1)), cpus), width_of(seen));
+}
+
+}  // namespace poolwatch::agent::symptom
