@@ -264,6 +264,15 @@ groups:
           summary: The system refuses to start threads.
           description: Pool {{ $labels.pool }} of {{ $labels.application }} on {{ $labels.instance }} has just failed to start a thread {{ $value | printf "%.0f" }} times.
           runbook_url: docs/runbook.md#threadpoolthreadstartfailures
+      - alert: ThreadPoolCpuThrottled
+        expr: "rate(threadpool_process_cpu_throttled_seconds_total[5m]) > 0.25 # throttled_rate"
+        for: 10m
+        labels:
+          severity: info
+        annotations:
+          summary: A process's CPU quota is holding its threads back.
+          description: "{{ $labels.application }} on {{ $labels.instance }} is throttled for {{ $value | humanize }} seconds a second."
+          runbook_url: docs/runbook.md#threadpoolcputhrottled
       - alert: ThreadPoolIdle
         expr: |-
           (

@@ -172,3 +172,17 @@ tests:
         eval_time: 5m
         exp_samples:
           - {labels: '{alertname="ThreadPoolNotReporting", instance="frozen"}', value: 1}
+
+  - name: A quota that holds a process back for a quarter of the time
+    interval: 30s
+    input_series:
+      - {series: 'threadpool_process_cpu_throttled_seconds_total{instance="above"}', values: 1000+7.6x40}
+      - {series: 'threadpool_process_cpu_throttled_seconds_total{instance="below"}', values: 1000+7.4x40}
+    promql_expr_test:
+      - expr: *firing
+        eval_time: 10m
+        exp_samples: []
+      - expr: *firing
+        eval_time: 16m
+        exp_samples:
+          - {labels: '{alertname="ThreadPoolCpuThrottled", instance="above"}', value: 1}

@@ -45,7 +45,7 @@ TEST_F(UsableCpus, FollowTheQuotaUnderBothCgroupVersions) {
     EXPECT_EQ(CpuAllowance(root.path()).read().quota, 1.5);
     EXPECT_EQ(usable_cpus(root.path()), std::min<std::int64_t>(2, affinity));
     second ? v2("max") : v1("-1");
-    EXPECT_EQ(CpuAllowance(root.path()).read().quota, std::nullopt);
+    EXPECT_EQ(CpuAllowance(root.path()).read().quota, HUGE_VAL);
     EXPECT_EQ(usable_cpus(root.path()), affinity);
   }
 }

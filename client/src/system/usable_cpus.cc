@@ -106,6 +106,9 @@ CpuReading CpuAllowance::read() const {
   }
   if (tightest != nullptr) {
     reading.throttled_seconds = throttled_seconds_in(tightest->directory, tightest->v2);
+  } else if (!groups_.empty()) {
+    reading.quota = HUGE_VAL;
+    reading.throttled_seconds = 0;
   }
 
   std::array<cpu_set_t, 8> allowed{};  // 8,192 CPUs, the most that Linux is built for.

@@ -16,7 +16,8 @@ struct CpuReading {
   double kernel_seconds = 0;
   /// The CPUs that the calling thread may run on, or the quota if that is less.
   double usable = 0;
-  /// The tightest on the process's cgroup and its ancestors, in CPUs.
+  /// The tightest on the process's cgroup and its ancestors, in CPUs. Infinite if they have none,
+  /// and absent if they cannot be found.
   std::optional<double> quota;
   /// How long that quota has held its cgroup back.
   std::optional<double> throttled_seconds;

@@ -13,6 +13,8 @@ export const THRESHOLDS = {
   stale_seconds: 15,
   /** Tasks a second, over all instances, above which a pool is busy. */
   busy_rate: 1,
+  /** Seconds a second for which a CPU quota may hold a process back. */
+  throttled_rate: 0.25,
 };
 
 /** The number, named by a PromQL comment so that it can be replaced in the generated files. */

@@ -34,7 +34,7 @@ function matchersFor(metric: string, filters: Filters): string[] {
   const all = Object.keys(filters.labels);
   // An alert on a whole pool has no instance, and one on an agent has no pool.
   if (metric === 'ALERTS') return matchers(filters, all, ['instance', 'application', 'pool']);
-  if (metric === 'threadpool_unreported_pools_total') return matchers(filters, all, ['pool']);
+  if (/^threadpool_(unreported|process)_/.test(metric)) return matchers(filters, all, ['pool']);
   return matchers(filters, metric.startsWith('threadpool_') ? all : AGENT);
 }
 

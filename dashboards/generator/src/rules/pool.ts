@@ -2,6 +2,7 @@
 // Alertmanager groups them. The only page is for a pool as a whole.
 
 import * as q from '../promql';
+import { throttled } from '../queries/cpu';
 import { recentEvents } from '../queries/events';
 import { overridden, refusesLayers } from '../queries/policy';
 import * as pool from '../queries/pool';
@@ -113,6 +114,15 @@ export const poolRules: Rule[] = [
     severity: 'warning',
     summary: 'The system refuses to start threads.',
     description: `${HERE} has just failed to start a thread ${COUNT} times.`,
+  },
+  {
+    alert: 'ThreadPoolCpuThrottled',
+    expr: q.above(throttled, threshold('throttled_rate')),
+    for: '10m',
+    severity: 'info',
+    summary: "A process's CPU quota is holding its threads back.",
+    description:
+      '{{ $labels.application }} on {{ $labels.instance }} is throttled for {{ $value | humanize }} seconds a second.',
   },
   {
     alert: 'ThreadPoolIdle',

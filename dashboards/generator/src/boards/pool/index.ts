@@ -9,6 +9,7 @@ import { leaks, stuck } from './faults';
 import { latency } from './latency';
 import { fullness, traffic } from './load';
 import { processes, settings } from './processes';
+import { whereTimeGoes } from './time';
 
 export const ONE_ENVIRONMENT: Filters = {
   from: reportAge,
@@ -46,6 +47,7 @@ export const poolBoard: Board = {
     'Is it every process?': [processes],
     'Is there more work, and who loses it?': traffic,
     'Have the tasks become slower?': latency,
+    'Would more threads help?': whereTimeGoes,
     'Is something stuck or failing?': stuck,
     'Do tasks leak thread-locals?': leaks,
     'How is it set?': [settings],
