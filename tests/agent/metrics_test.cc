@@ -108,6 +108,9 @@ TEST_F(Exposition, MatchesTheGoldenFileAndPassesPromtool) {
 }
 
 TEST_F(Exposition, HasExactlyTheMetricsThatTheManualLists) {
+  options.policy.file = root / "policy.yaml";
+  write_text(options.policy.file, "pools: []");
+  restart();
   join_with_every_field();
   const auto names_after = [](const std::string& text, std::string_view lead) {
     std::set<std::string> names;
