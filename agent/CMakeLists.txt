@@ -24,6 +24,7 @@ add_library(poolwatch_agent STATIC
   ingest/listening_socket.cc
   ingest/pool_table.cc
   ingest/report_check.cc
+  ingest/series_limit.cc
   ingest/sessions.cc
   ingest/socket_server.cc
   control/change_log.cc

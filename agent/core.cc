@@ -5,7 +5,7 @@ namespace poolwatch::agent {
 Core::Core(const CoreOptions& options, const Clock& clock, Links& links)
     : state_(options.state_dir, options.group_access, health_),
       token_(options.token_file, state_, health_),
-      table_(clock, options.max_pools),
+      table_(clock, options.max_pools, options.max_series),
       indexes_(state_, table_, clock),
       commands_(links),
       overrides_(state_, clock),

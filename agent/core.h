@@ -21,6 +21,7 @@ struct CoreOptions {
   bool group_access = false;
   std::string metric_prefix = "threadpool";
   std::size_t max_pools = 2000;
+  std::size_t max_series = 600'000;
   std::size_t max_clients = 1000;
   /// How long a pool has to confirm a change.
   Duration confirm_timeout = std::chrono::seconds(2);

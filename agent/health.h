@@ -25,6 +25,7 @@ class Health {
  public:
   std::atomic<std::uint64_t> client_limit_refusals = 0;
   std::atomic<std::uint64_t> pool_limit_refusals = 0;
+  std::atomic<std::uint64_t> series_limit_refusals = 0;
   std::atomic<std::uint64_t> invalid_refusals = 0;
   std::atomic<std::uint64_t> bad_frames = 0;
   std::atomic<bool> state_healthy = true;

@@ -55,12 +55,13 @@ Result<AgentOptions> read_agent_options(const Invocation& invocation) {
         invocation.has(flag) ? read_flag(invocation.get(flag), value) : FlagFault{};
     return fault ? flag + ": " + *fault : fault;
   };
-  for (const FlagFault& fault : {read("--metrics-listen", options.metrics_listen),
-                                 read("--control-listen", options.control_listen),
-                                 read("--metric-prefix", options.core.metric_prefix),
-                                 read("--max-pools", options.core.max_pools),
-                                 read("--max-clients", options.core.max_clients),
-                                 read("--confirm-timeout", options.core.confirm_timeout)}) {
+  for (const FlagFault& fault :
+       {read("--metrics-listen", options.metrics_listen),
+        read("--control-listen", options.control_listen),
+        read("--metric-prefix", options.core.metric_prefix),
+        read("--max-pools", options.core.max_pools), read("--max-series", options.core.max_series),
+        read("--max-clients", options.core.max_clients),
+        read("--confirm-timeout", options.core.confirm_timeout)}) {
     if (fault) return invalid(*fault);
   }
   const Result<std::string> state_dir = find_state_dir(invocation);
@@ -134,6 +135,7 @@ Command agent_command() {
           {"--metric-prefix", "TEXT",
            help("The start of every pool metric's name", defaults.core.metric_prefix)},
           {"--max-pools", "N", help("The most pools to keep", defaults.core.max_pools)},
+          {"--max-series", "N", help("The most series of all pools", defaults.core.max_series)},
           {"--max-clients", "N", help("The most processes to serve", defaults.core.max_clients)},
           {"--confirm-timeout", "DURATION",
            help("How long a pool has to confirm a change",

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <map>
+#include <memory>
 #include <string>
 
 namespace poolwatch::agent {
@@ -30,6 +31,8 @@ struct Response {
   std::string content_type;
   std::string body;
   std::map<std::string, std::string> headers;
+  /// For a handler that accounts for the body's memory.
+  std::shared_ptr<void> held_until_sent = {};
 };
 
 }  // namespace poolwatch::agent

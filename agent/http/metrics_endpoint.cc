@@ -6,6 +6,9 @@
 namespace poolwatch::agent {
 namespace {
 
+/// Each slow reader holds a whole page in memory. A compressed one is a fraction of the size.
+constexpr std::size_t kMostUnsentScrapeBytes = std::size_t{16} << 20;
+
 bool accepts_gzip(const Request& request) {
   std::string accepted = lower_case(request.header("accept-encoding"));
   std::erase(accepted, ' ');
@@ -41,6 +44,9 @@ Response MetricsEndpoint::scrape(bool gzip) {
   Response response{200, "text/plain; version=0.0.4; charset=utf-8", {}, {}};
   if (gzip) response.headers["Content-Encoding"] = "gzip";
   const std::scoped_lock lock(render_mutex_);
+  if (!gzip && unsent_bytes_ > kMostUnsentScrapeBytes) {
+    return plain_response(503, "Other scrapes are still being sent. Try again, or accept gzip.\n");
+  }
   const Snapshot snapshot = table_.snapshot();
   response.body = render_text(
       [&](const FamilySink& sink) {
@@ -49,6 +55,11 @@ Response MetricsEndpoint::scrape(bool gzip) {
         collect_agent_families(snapshot, health_, started_at_, sink);
       },
       gzip);
+  if (!gzip) {
+    const std::size_t size = response.body.size();
+    unsent_bytes_ += size;
+    response.held_until_sent = {nullptr, [this, size](void*) { unsent_bytes_ -= size; }};
+  }
   health_.scrape_seconds = to_seconds(clock_.now() - snapshot.taken_at);
   return response;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <mutex>
 #include <string>
 
@@ -27,6 +28,7 @@ class MetricsEndpoint {
   const WallTime started_at_ = clock_.wall_now();
   /// Scrapes render one at a time, so that together they take one core at most.
   std::mutex render_mutex_;
+  std::atomic<std::size_t> unsent_bytes_ = 0;
 };
 
 }  // namespace poolwatch::agent

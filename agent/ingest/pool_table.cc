@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "agent/ingest/report_check.h"
+#include "agent/ingest/series_limit.h"
 #include "agent/safe_text.h"
 #include "proto/limits.h"
 
@@ -90,7 +91,8 @@ void PoolTable::disconnect(Process& process) {
   ++membership_version_;
 }
 
-std::optional<PoolTable::Update> PoolTable::update(LinkId link, wire::PoolReport report) {
+std::variant<PoolTable::Update, PoolTable::Full> PoolTable::update(LinkId link,
+                                                                   wire::PoolReport report) {
   const Instant now = clock_.now();
   convert_texts(report);
   auto pool = std::make_shared<PoolSnapshot>();
@@ -98,15 +100,38 @@ std::optional<PoolTable::Update> PoolTable::update(LinkId link, wire::PoolReport
   pool->link = link;
   if (report.has_ended_at()) pool->gone_at = no_later_than(now, report.ended_at());
   const Instant taken_at = no_later_than(now, report.taken_at());
-  pool->latest = std::make_shared<Reading>(Reading{taken_at, std::move(report)});
+  wire::Counters& counters = *report.mutable_counters();
 
   const std::scoped_lock lock(mutex_);
   Process& process = *connected_.at(link);
-  if (!process.pools.contains(pool->name)) {
-    if (pool_count_ >= max_pools_ && !forget_longest_gone_pool()) return std::nullopt;
-    ++pool_count_;
+  const auto known = process.pools.find(pool->name);
+  const PoolPointer previous = known == process.pools.end() ? nullptr : known->second;
+  if (!previous && pool_count_ >= max_pools_ && !forget_longest_gone_pool(nullptr)) {
+    return Full::of_pools;
   }
+  const SeriesCount count(process.facts.key.application.size() + pool->name.size());
+  const std::size_t held = previous ? previous->series : 0;
+  // What the other pools leave of `limit`, once ended ones have given way to `wanted`.
+  const auto make_room = [&](std::size_t wanted, std::size_t limit) {
+    while (wanted > held && series_count_ - held + wanted > limit &&
+           forget_longest_gone_pool(previous)) {
+    }
+    return std::max(held, limit - std::min(limit, series_count_ - held));
+  };
+  const std::size_t needed = count.without_details(counters);
+  if (!previous && make_room(needed, max_series_) < needed) return Full::of_series;
+  const std::size_t wanted = count.of(counters);
+  if (wanted > needed) {
+    pool->trimmed = count.trim(
+        counters, previous ? previous->report().counters() : wire::Counters::default_instance(),
+        make_room(wanted, max_series_ / 4 * 3));
+  }
+  pool->series = count.of(counters);
+  series_count_ = series_count_ - held + pool->series;
+  if (!previous) ++pool_count_;
+
   PoolPointer& slot = process.pools[pool->name];
+  pool->latest = std::make_shared<Reading>(Reading{taken_at, std::move(report)});
   pool->process = process.facts.key;
   pool->pid = process.pid;
   carry_window(slot.get(), *pool);
@@ -122,19 +147,25 @@ void PoolTable::update(LinkId link, const wire::ProcessReport& report) {
   if (is_sound(report.cpu())) facts.cpu = report.cpu();
 }
 
-bool PoolTable::forget_longest_gone_pool() {
+void PoolTable::uncount(const PoolSnapshot& pool) {
+  --pool_count_;
+  series_count_ -= pool.series;
+}
+
+bool PoolTable::forget_longest_gone_pool(const PoolPointer& spared) {
   if (live_pool_count_ == pool_count_) return false;
   Process* owner = nullptr;
   PoolPointer oldest;
   for (auto& [key, process] : processes_) {
     for (const auto& [name, pool] : process.pools) {
-      if (pool->live() || (oldest && oldest->gone_at <= pool->gone_at)) continue;
+      if (pool->live() || pool == spared || (oldest && oldest->gone_at <= pool->gone_at)) continue;
       owner = &process;
       oldest = pool;
     }
   }
   if (owner == nullptr) return false;
-  pool_count_ -= owner->pools.erase(oldest->name);
+  uncount(*oldest);
+  owner->pools.erase(oldest->name);
   return true;
 }
 
@@ -145,7 +176,7 @@ void PoolTable::forget_longest_gone_process() {
 }
 
 PoolTable::Processes::iterator PoolTable::forget(Processes::iterator process) {
-  pool_count_ -= process->second.pools.size();
+  for (const auto& [name, pool] : process->second.pools) uncount(*pool);
   freed_.push_back(process->first);
   ++membership_version_;
   return processes_.erase(process);
@@ -158,8 +189,10 @@ std::vector<ProcessKey> PoolTable::expire() {
   };
   const std::scoped_lock lock(mutex_);
   for (auto process = processes_.begin(); process != processes_.end();) {
-    pool_count_ -= std::erase_if(process->second.pools,
-                                 [&](const auto& pool) { return expired(pool.second->gone_at); });
+    std::erase_if(process->second.pools, [&](const auto& pool) {
+      if (expired(pool.second->gone_at)) uncount(*pool.second);
+      return expired(pool.second->gone_at);
+    });
     process = expired(process->second.facts.gone_at) ? forget(process) : std::next(process);
   }
   return std::exchange(freed_, {});

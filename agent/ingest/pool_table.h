@@ -4,6 +4,7 @@
 #include <mutex>
 #include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
 #include "agent/clock.h"
@@ -16,10 +17,13 @@ namespace poolwatch::agent {
 /// 1. A process has one index for as long as it is known, which is until kRetention after its
 ///    connection ended. No other process of its application has that index meanwhile.
 /// 2. There are at most `max_pools` pools. One that is gone gives way to a live one.
-/// 3. The lock is held only to swap or copy pointers, never while rendering.
+/// 3. Likewise for `max_series`. New tags and thread-locals may fill only three quarters of it, so
+///    that they keep no pool out.
+/// 4. The lock is held only to swap or copy pointers, never while rendering.
 class PoolTable {
  public:
-  PoolTable(const Clock& clock, std::size_t max_pools) : clock_(clock), max_pools_(max_pools) {}
+  PoolTable(const Clock& clock, std::size_t max_pools, std::size_t max_series)
+      : clock_(clock), max_pools_(max_pools), max_series_(max_series) {}
 
   /// Holds the index of a process that an earlier agent knew.
   void reserve(const ProcessSnapshot& process);
@@ -37,8 +41,9 @@ class PoolTable {
     PoolPointer previous;
     PoolPointer current;
   };
-  /// Takes a report that has passed find_fault(). Nothing if there is no room for the pool.
-  std::optional<Update> update(LinkId link, wire::PoolReport report);
+  enum class Full : std::uint8_t { of_pools, of_series };
+  /// Takes a report that has passed find_fault(), unless it is of a new pool and there is no room.
+  std::variant<Update, Full> update(LinkId link, wire::PoolReport report);
   void update(LinkId link, const wire::ProcessReport& report);
 
   /// Forgets what has been gone for kRetention, and returns the indexes that have become free.
@@ -47,6 +52,7 @@ class PoolTable {
   Snapshot snapshot() const;
   std::vector<PoolPointer> live_pools_named(const std::string& name) const;
   std::size_t max_pools() const { return max_pools_; }
+  std::size_t max_series() const { return max_series_; }
 
   /// Rises whenever a process joins, leaves or is forgotten.
   std::uint64_t membership_version() const;
@@ -64,10 +70,12 @@ class PoolTable {
   void disconnect(Process& process);
   Processes::iterator forget(Processes::iterator process);
   void forget_longest_gone_process();
-  bool forget_longest_gone_pool();
+  bool forget_longest_gone_pool(const PoolPointer& spared);
+  void uncount(const PoolSnapshot& pool);
 
   const Clock& clock_;
   const std::size_t max_pools_;
+  const std::size_t max_series_;
 
   mutable std::mutex mutex_;
   Processes processes_;
@@ -75,6 +83,7 @@ class PoolTable {
   std::vector<ProcessKey> freed_;
   std::size_t pool_count_ = 0;
   std::size_t live_pool_count_ = 0;
+  std::size_t series_count_ = 0;
   std::uint64_t membership_version_ = 0;
 };
 

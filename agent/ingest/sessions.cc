@@ -109,9 +109,23 @@ void Sessions::take_report(Session& session, wire::PoolReport report) {
   const std::string name = report.name();
   if (const std::optional<std::string> fault = find_fault(report)) {
     refuse_pool(session, name, "its report is invalid: " + *fault, parts_.health.invalid_refusals);
-  } else if (const auto update = parts_.table.update(session.link, std::move(report))) {
+    return;
+  }
+  const auto outcome = parts_.table.update(session.link, std::move(report));
+  const auto series_limit = [this] {
+    return fmt::format("the agent has its limit of {} series; raise --max-series",
+                       parts_.table.max_series());
+  };
+  if (const auto* update = std::get_if<PoolTable::Update>(&outcome)) {
     session.refused_pools.erase(std::hash<std::string>{}(name));
+    if (update->current->trimmed && !(update->previous && update->previous->trimmed)) {
+      ++parts_.health.series_limit_refusals;
+      log_warning(fmt::format("left out tags or thread-locals of pool {} of {}: {}",
+                              update->current->name, session.describe(), series_limit()));
+    }
     parts_.on_update(*update);
+  } else if (std::get<PoolTable::Full>(outcome) == PoolTable::Full::of_series) {
+    refuse_pool(session, name, series_limit(), parts_.health.series_limit_refusals);
   } else {
     refuse_pool(session, name,
                 fmt::format("the agent has its limit of {} pools; raise --max-pools",

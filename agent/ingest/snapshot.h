@@ -34,6 +34,9 @@ struct PoolSnapshot {
   LinkId link = 0;
   /// When the pool or its process ended. Only its counters mean anything after that.
   std::optional<Instant> gone_at;
+  /// What it counts towards the series limit, and whether that left some tags or thread-locals out.
+  std::size_t series = 0;
+  bool trimmed = false;
   std::shared_ptr<const Reading> latest;
   /// Where the recent window starts: 30 to 60 seconds back, or the first reading.
   std::shared_ptr<const Reading> window_start;

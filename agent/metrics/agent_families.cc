@@ -41,6 +41,7 @@ void collect_agent_families(const Snapshot& snapshot, const Health& health, Wall
   auto refusals = agent_family("refusals_total", "Processes and pools that were turned away.");
   add_series(refusals, {{"reason", "client_limit"}}, health.client_limit_refusals.load());
   add_series(refusals, {{"reason", "pool_limit"}}, health.pool_limit_refusals.load());
+  add_series(refusals, {{"reason", "series_limit"}}, health.series_limit_refusals.load());
   add_series(refusals, {{"reason", "invalid"}}, health.invalid_refusals.load());
   sink(std::move(refusals));
   single("bad_frames_total", "Connections closed for breaking the wire protocol.",

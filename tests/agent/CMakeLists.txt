@@ -13,6 +13,7 @@ poolwatch_test(agent_test
     policy_file_test.cc
     policy_layer_test.cc
     safe_text_test.cc
+    series_limit_test.cc
     sessions_test.cc
     sockets_test.cc
     state_test.cc

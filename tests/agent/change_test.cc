@@ -219,7 +219,7 @@ TEST_F(Changing, LowerSourcesComeBelowTheOverrides) {
   pool->link = client.link;
   pool->latest = std::make_shared<Reading>(Reading{clock.now(), client.pools["settle"]});
 
-  PoolTable table(clock, 1);
+  PoolTable table(clock, 1, 1000);
   CommandChannel commands(*this);
   OverrideStore overrides(core->state(), clock);
   ChangeLog changes(core->state(), clock);

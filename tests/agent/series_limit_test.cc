@@ -1,0 +1,119 @@
+#include <algorithm>
+
+#include "agent/http/url.h"
+#include "tests/agent/core_rig.h"
+
+namespace poolwatch::agent {
+namespace {
+
+class SeriesLimit : public CoreRig {
+ protected:
+  SeriesLimit() {
+    options.max_series = 1000;
+    restart();
+  }
+
+  void report_tags(Client& client, const std::string& pool, int first, int count) {
+    auto& tags = *client.pools.at(pool).mutable_counters()->mutable_tags();
+    tags.Clear();
+    for (int i = first; i < first + count; ++i) tags.Add()->set_tag("tag" + std::to_string(i));
+    say(client, client.report(pool));
+  }
+
+  long count_series(std::string_view start) {
+    const std::string text = scrape();
+    return std::ranges::count_if(split(text, '\n'),
+                                 [&](std::string_view line) { return line.starts_with(start); });
+  }
+
+  long shown_tags() { return count_series("threadpool_tag_busy_seconds_total{") - live_pools(); }
+  long live_pools() { return count_series("threadpool_threads{"); }
+  std::optional<double> refusals() {
+    return metric(R"(poolwatch_agent_refusals_total{reason="series_limit"})");
+  }
+
+  const std::vector<std::string> ten = {"a", "b", "c", "d", "e", "f", "g", "h", "i", "j"};
+};
+
+TEST_F(SeriesLimit, APoolPastItIsRefusedAndTold) {
+  const Client& client = join("shop", ten);
+
+  ASSERT_FALSE(client.refusals.empty());
+  EXPECT_TRUE(holds(client.refusals[0].reason(), "limit of 1000 series; raise --max-series"));
+  EXPECT_EQ(live_pools() + client.refusals.size(), ten.size());
+  EXPECT_EQ(refusals(), client.refusals.size());
+  EXPECT_GT(count_series("threadpool_"), 800);
+  EXPECT_LE(count_series("threadpool_"), 1000);
+}
+
+TEST_F(SeriesLimit, TagsPastItAreLeftOutWhileThePoolGoesOnAndOthersFit) {
+  Client& client = join();
+  client.pools.at("settle").mutable_counters()->set_submitted(7);
+  client.pools.at("settle").mutable_counters()->add_leaks()->set_name("session");
+  report_tags(client, "settle", 0, 200);
+  report_tags(client, "settle", 0, 200);
+
+  EXPECT_GT(shown_tags(), 100);
+  EXPECT_LE(count_series("threadpool_"), 750);
+  EXPECT_EQ(count_series("threadpool_thread_local_leaks_total{"), 1);
+  EXPECT_EQ(settle_metric("submitted_tasks_total"), 7);
+  EXPECT_EQ(refusals(), 1);
+  EXPECT_TRUE(join("other", {"a", "b"}).refusals.empty());
+}
+
+TEST_F(SeriesLimit, AShownTagStaysAndOneThatGoesMakesRoom) {
+  Client& client = join();
+  report_tags(client, "settle", 100, 100);
+  join("other", {"a", "b", "c"});
+  report_tags(client, "settle", 0, 200);
+
+  EXPECT_EQ(shown_tags(), 100);
+  EXPECT_TRUE(holds(scrape(), R"(tag="tag199")"));
+
+  report_tags(client, "settle", 0, 100);
+  EXPECT_EQ(shown_tags(), 100);
+  EXPECT_TRUE(holds(scrape(), R"(tag="tag99")"));
+}
+
+TEST_F(SeriesLimit, EndedPoolsGiveWayAndExpiredOnesCountNoMore) {
+  const Client& first = join("first", ten);
+  const long room = live_pools();
+  close(first.link);
+  const Client& second = join("second", ten);
+  EXPECT_EQ(live_pools(), room);
+
+  close(second.link);
+  advance(11min);
+  join("third", ten);
+  EXPECT_EQ(live_pools(), room);
+}
+
+TEST_F(SeriesLimit, LongNamesCountForMore) {
+  join(std::string(128, 'x'), ten);
+
+  EXPECT_EQ(live_pools(), 4);
+}
+
+TEST_F(CoreRig, PlainScrapesThatAreNotReadCannotFillTheMemory) {
+  std::vector<std::string> pools(100);
+  for (std::size_t i = 0; i < pools.size(); ++i) pools[i] = std::to_string(i);
+  join(std::string(256, 'x'), pools);
+  Request request;
+  request.method = "GET";
+  request.path = "/metrics";
+
+  std::vector<Response> unsent;
+  while (unsent.size() < 16 && (unsent.empty() || unsent.back().status == 200)) {
+    unsent.push_back(core->handle_metrics(request));
+  }
+  EXPECT_EQ(unsent.back().status, 503);
+  Request compressed = request;
+  compressed.headers["accept-encoding"] = "gzip";
+  EXPECT_EQ(core->handle_metrics(compressed).status, 200);
+
+  unsent.clear();
+  EXPECT_EQ(core->handle_metrics(request).status, 200);
+}
+
+}  // namespace
+}  // namespace poolwatch::agent
