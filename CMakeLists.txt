@@ -16,6 +16,7 @@ set(POOLWATCH_FOLLY_PREFIX "" CACHE PATH "Where folly is, for the tests and benc
 include(cmake/BuildSettings.cmake)
 include(GNUInstallDirs)
 find_package(Threads REQUIRED)
+set(CMAKE_INSTALL_DEFAULT_COMPONENT_NAME agent)
 
 add_subdirectory(proto)
 add_subdirectory(client)

@@ -1,6 +1,7 @@
 poolwatch_test(package_test SOURCES package_test.cc LIBRARIES poolwatch_test_programs)
 target_compile_definitions(package_test PRIVATE POOLWATCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
-                           POOLWATCH_BUILD_DIR="${PROJECT_BINARY_DIR}" POOLWATCH_CMAKE="${CMAKE_COMMAND}")
+                           POOLWATCH_BUILD_DIR="${PROJECT_BINARY_DIR}" POOLWATCH_CMAKE="${CMAKE_COMMAND}"
+                           POOLWATCH_CPACK="${CMAKE_CPACK_COMMAND}")
 add_dependencies(package_test poolwatch_client)
 
 # The tests build the consumer as a project of its own. This only shows its sources to clang-tidy.

@@ -43,6 +43,19 @@ class Package : public testing::Test {
     EXPECT_EQ(agent.await("threadpool_completed_tasks_total", {{"pool", "settle"}}, count), count);
   }
 
+  // The program ends only when its pool has been resized.
+  static void expect_main_job(const std::string& program, AgentLaunch launch = {}) {
+    const RunningAgent agent(std::move(launch));
+    ChildProcess application({program, "--until-resized"}, agent.client_environment("consumer"));
+    ASSERT_EQ(agent.await("threadpool_queue_size", {{"pool", "orders"}}, 2), 2);
+    EXPECT_EQ(agent.scrape().sum("threadpool_completed_tasks_total", {{"pool", "settle"}}), 100);
+
+    const Outcome resize = agent.cli({"resize", "orders", "--max", "4"});
+    ASSERT_TRUE(resize.ok()) << resize;
+    EXPECT_EQ(application.read_line(), "4 tasks ran at once");
+    EXPECT_TRUE(application.wait().ok());
+  }
+
   void expect_plugin_to_load_and_unload() const {
     build_consumer("plugin_host");
     expect_tasks_reported(200, {consumer + "/plugin_host", consumer + "/libplugin.so"});
@@ -64,7 +77,22 @@ TEST_F(Package, FindPackageGivesAClientThatReportsToTheInstalledAgent) {
   install();
   build_consumer("application");
 
-  expect_tasks_reported(100, {consumer + "/application"}, {.program = prefix + "/bin/poolwatch"});
+  expect_main_job(consumer + "/application", {.program = prefix + "/bin/poolwatch"});
+}
+
+TEST_F(Package, TheTarballWorksWithPkgConfig) {
+  must_run({POOLWATCH_CPACK, "--config", POOLWATCH_BUILD_DIR "/CPackConfig.cmake", "-G", "TGZ",
+            "-B", directory.path()});
+  fs::create_directory(prefix);
+  must_run({"sh", "-c", R"(tar -xf "$0"/poolwatch-*.tar.gz -C "$1" --strip-components=1)",
+            directory.path(), prefix});
+  must_run({"sh", "-c",
+            R"(flags=$(pkg-config --cflags --libs poolwatch) &&
+               c++ -std=c++20 "$0"/application.cc "$0"/work.cc -o "$1" $flags)",
+            POOLWATCH_SOURCE_DIR "/tests/package/consumer", consumer},
+           {{"PKG_CONFIG_PATH", fs::path(installed("poolwatch.pc")).parent_path()}});
+
+  expect_main_job(consumer, {.program = prefix + "/bin/poolwatch"});
 }
 
 TEST_F(Package, TheHeadersAreCleanUnderClang) {
@@ -124,7 +152,7 @@ TEST_F(Package, FetchContentBuildsOnlyTheClient) {
   build_consumer("all", {"-DPOOLWATCH_GIT_URL=file://" + repository.string(),
                          "-DCMAKE_DISABLE_FIND_PACKAGE_Protobuf=ON"});
 
-  expect_tasks_reported(100, {consumer + "/application"});
+  expect_main_job(consumer + "/application");
 }
 
 }  // namespace

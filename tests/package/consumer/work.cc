@@ -2,7 +2,19 @@
 
 #include <poolwatch/poolwatch.h>
 
+#include <cstdio>
+#include <latch>
 #include <memory>
+
+void wait_for_resize() {
+  std::latch all_running(4);
+  poolwatch::Executor pool("orders", {.max_threads = 2});
+  for (int i = 0; i < 4; ++i) pool.post([&all_running] { all_running.arrive_and_wait(); });
+  all_running.wait();
+  std::puts("4 tasks ran at once");
+  std::fflush(stdout);
+  std::getchar();
+}
 
 int do_work() {
   poolwatch::Executor pool("settle", {.core_threads = 2,
