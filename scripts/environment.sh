@@ -6,7 +6,7 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 # Programs that scripts/setup does not install on the system.
 tools=$PWD/build-tools
-export PATH=$PATH:$tools/usr/bin
+export PATH=$PATH:$tools/usr/bin:$tools/kubernetes/bin
 
 # The Node project that writes and tests the boards and the rules.
 export generator=dashboards/generator
@@ -18,6 +18,18 @@ say() {
 fail() {
   printf '%s: %s\n' "${0##*/}" "$*" >&2
   exit 1
+}
+
+# helm_program MAJOR_VERSION: prints the path of that Helm, or fails.
+helm_program() {
+  local program
+  for program in "$(command -v helm)" "$tools/helm$1/bin/helm"; do
+    if [[ -x $program && $("$program" version --short) == "v$1."* ]]; then
+      echo "$program"
+      return
+    fi
+  done
+  return 1
 }
 
 # configure DIRECTORY CMAKE_OPTION...: a build whose flags come from CMAKE_CXX_FLAGS alone.

@@ -40,6 +40,7 @@ add_subdirectory(workloads)
 if(NOT POOLWATCH_SANITIZE)
   add_subdirectory(dashboards)
   add_subdirectory(package)
+  add_subdirectory(deploy)
 endif()
 
 # A measurement for scripts/bench, which starts the agent as the tests do.
