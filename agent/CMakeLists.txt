@@ -27,6 +27,13 @@ add_library(poolwatch_agent STATIC
   ingest/series_limit.cc
   ingest/sessions.cc
   ingest/socket_server.cc
+  inspect/flame_graph.cc
+  inspect/inspect_routes.cc
+  inspect/inspection_json.cc
+  inspect/inspections.cc
+  inspect/profile_command.cc
+  inspect/short_name.cc
+  inspect/stacks_command.cc
   control/change_log.cc
   control/controller.cc
   control/override_store.cc

@@ -37,6 +37,7 @@ Agent::Agent(const AgentOptions& options, const Clock& clock)
 
 Agent::~Agent() {
   core_.state().remove(kEndpointsFile);
+  core_.stop_inspections();
   // The socket outlasts the listeners, so that a change in flight ends well.
   control_.reset();
   metrics_.reset();

@@ -1,5 +1,7 @@
 #include "agent/core.h"
 
+#include "agent/inspect/inspect_routes.h"
+
 namespace poolwatch::agent {
 
 Core::Core(const CoreOptions& options, const Clock& clock, Links& links)
@@ -18,6 +20,7 @@ Core::Core(const CoreOptions& options, const Clock& clock, Links& links)
                 options.max_clients),
       metrics_(clock, table_, health_, options.metric_prefix),
       api_(token_, health_) {
+  add_inspect_routes(api_, inspections_);
   add_pool_routes(api_, clock, table_, overrides_);
   add_advice_routes(api_, clock, controller_, load_history_);
   add_change_routes(api_, clock, controller_, changes_);

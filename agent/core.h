@@ -8,6 +8,7 @@
 #include "agent/http/metrics_endpoint.h"
 #include "agent/ingest/index_file.h"
 #include "agent/ingest/sessions.h"
+#include "agent/inspect/inspections.h"
 #include "agent/policy/policy_layer.h"
 #include "agent/state/token.h"
 
@@ -38,6 +39,9 @@ class Core {
   Response handle_metrics(const Request& request) { return metrics_.handle(request); }
   Response handle_control(const Request& request) const { return api_.handle(request); }
 
+  /// Ends the wait for stacks and profiles, which would hold up the agent's exit.
+  void stop_inspections() { inspections_.stop(); }
+
   /// Expires what is old and does the disk's work. Call it about once a second, from one thread
   /// that is not the links'.
   void maintain();
@@ -58,6 +62,7 @@ class Core {
   PolicyLayer policy_;
   Controller controller_;
   Sessions sessions_;
+  Inspections inspections_{controller_, commands_};
   MetricsEndpoint metrics_;
   Api api_;
 };

@@ -20,4 +20,4 @@ target_include_directories(poolwatch_client
          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>
   PRIVATE "${PROJECT_SOURCE_DIR}")
 target_include_directories(poolwatch_client SYSTEM PRIVATE "${POOLWATCH_PROTOZERO_DIR}")
-target_link_libraries(poolwatch_client PUBLIC Threads::Threads)
+target_link_libraries(poolwatch_client PUBLIC Threads::Threads PRIVATE ${CMAKE_DL_LIBS})

@@ -3,6 +3,9 @@ include_directories("${PROJECT_SOURCE_DIR}")
 add_executable(quick_start quick_start.cc)
 target_link_libraries(quick_start PRIVATE poolwatch::client)
 
+add_executable(one_lock one_lock.cc)
+target_link_libraries(one_lock PRIVATE poolwatch::client)
+
 add_subdirectory(takeout)
 
 # Whoever builds the agent has protobuf.

@@ -15,7 +15,10 @@ inline constexpr std::size_t kMaxWatchedThreadLocals = 64;
 inline constexpr std::size_t kMaxLayers = 48;
 /// Live pools and recently ended ones together.
 inline constexpr std::size_t kMaxPoolsPerProcess = 1024;
+/// The answer to one Inspect, in all its parts.
+inline constexpr std::size_t kMaxInspectionBytes = std::size_t{8} << 20;
 
+inline constexpr std::chrono::seconds kLongestProfile{60};
 inline constexpr std::chrono::seconds kReportInterval{1};
 /// How long the counters of an ended pool or process stay visible, and its index unused.
 inline constexpr std::chrono::minutes kRetention{10};

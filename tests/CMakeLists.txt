@@ -34,6 +34,7 @@ add_subdirectory(client)
 add_subdirectory(agent)
 add_subdirectory(adapters)
 add_subdirectory(e2e)
+add_subdirectory(inspect)
 add_subdirectory(examples)
 add_subdirectory(workloads)
 # These gain nothing from a sanitizer.

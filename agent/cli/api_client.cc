@@ -39,6 +39,10 @@ Result<std::string> find_token(const Invocation& invocation) {
 
 Request make_api_request(const Invocation& invocation, std::string path) {
   Request request;
+  if (const std::size_t mark = path.find('?'); mark != std::string::npos) {
+    request.query = path.substr(mark + 1);
+    path.resize(mark);
+  }
   const auto narrow = [&](const std::string& flag, std::string_view parameter) {
     if (!invocation.has(flag)) return;
     request.query += fmt::format("{}{}={}", request.query.empty() ? "" : "&", parameter,

@@ -45,6 +45,8 @@ struct Command {
 
 Command agent_command();
 Command pools_command();
+Command stacks_command();
+Command profile_command();
 Command resize_command();
 Command reset_command();
 Command changes_command();

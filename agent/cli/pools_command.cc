@@ -12,14 +12,6 @@ constexpr double kStaleReportSeconds = 5;
 
 std::string count_cell(const Json::Value& value) { return value.isNull() ? "-" : value.asString(); }
 
-std::string seconds_cell(const Json::Value& value) {
-  if (value.isNull()) return "-";
-  const double seconds = value.asDouble();
-  if (seconds < 999.5e-6) return fmt::format("{:.0f}us", seconds * 1e6);
-  if (seconds < 0.9995) return fmt::format("{:.3g}ms", seconds * 1e3);
-  return fmt::format("{:.1f}s", seconds);
-}
-
 TableRow pool_header() {
   return {"APPLICATION", "PROCESS", "POOL",      "ACTIVE",   "THREADS",  "CORE",
           "MAX",         "QUEUE",   "COMPLETED", "REJECTED", "WAIT-P99", "RUN-P99"};

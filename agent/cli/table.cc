@@ -1,10 +1,20 @@
 #include "agent/cli/table.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "agent/safe_text.h"
 
 namespace poolwatch::agent {
+
+std::string seconds_cell(const Json::Value& value) {
+  if (value.isNull()) return "-";
+  const double seconds = value.asDouble();
+  if (seconds < 999.5e-6) return fmt::format("{:.0f}us", seconds * 1e6);
+  if (seconds < 0.9995) return fmt::format("{:.3g}ms", seconds * 1e3);
+  return fmt::format("{:.1f}s", seconds);
+}
 
 void print_table(std::vector<TableRow> rows, std::ostream& out) {
   constexpr std::size_t kGap = 2;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <json/value.h>
+
 #include <ostream>
 #include <string>
 #include <vector>
@@ -7,6 +9,9 @@
 namespace poolwatch::agent {
 
 using TableRow = std::vector<std::string>;
+
+/// Such as "250ms", or "-" for a value that is absent.
+std::string seconds_cell(const Json::Value& value);
 
 /// Prints rows of equal length in aligned columns, made printable.
 void print_table(std::vector<TableRow> rows, std::ostream& out);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "agent/http/url.h"
 #include "agent/json.h"
 #include "agent/log.h"
@@ -61,7 +63,8 @@ std::optional<Selector> match_path(std::string_view pattern, std::string_view pa
 }
 
 /// A misspelt parameter is an error: to ignore it would widen a change to every process.
-Result<Selector> narrow_by_query(Selector selector, std::string_view query) {
+Result<Selector> narrow_by_query(Selector selector, std::string_view query, const Route& route,
+                                 std::map<std::string, std::string>& parameters) {
   for (const std::string_view parameter : split(query, '&')) {
     if (parameter.empty()) continue;
     const std::string_view name = parameter.substr(0, parameter.find('='));
@@ -76,10 +79,13 @@ Result<Selector> narrow_by_query(Selector selector, std::string_view query) {
       if (!selector.process_index) {
         return invalid(fmt::format("process_index must be a whole number, not \"{}\"", value));
       }
-    } else {
+    } else if (std::ranges::count(route.parameters, name) == 0 ||
+               !parameters.emplace(name, value).second) {
+      std::string known;
+      for (const std::string& one : route.parameters) known += one + ", ";
       return invalid(fmt::format(
-          "the query parameter \"{}\" is unknown or repeated; use application and process_index",
-          name));
+          "the query parameter \"{}\" is unknown or repeated; use {}application and process_index",
+          name, known));
     }
   }
   return selector;
@@ -128,9 +134,15 @@ Response Api::route(const Request& request) const {
       allowed.append(allowed.empty() ? "" : ", ").append(route.method);
       continue;
     }
-    const Result<Selector> selector = narrow_by_query(*named, request.query);
+    std::map<std::string, std::string> parameters;
+    const Result<Selector> selector = narrow_by_query(*named, request.query, route, parameters);
     if (!selector) return error_response(selector.failure());
-    const Result<Json::Value> body = route.handler({*selector, request});
+    const ApiCall call{*selector, request, std::move(parameters)};
+    if (route.responder) {
+      Result<Response> response = route.responder(call);
+      return response ? std::move(*response) : error_response(response.failure());
+    }
+    const Result<Json::Value> body = route.handler(call);
     return body ? json_response(200, *body) : error_response(body.failure());
   }
   if (allowed.empty()) {

@@ -18,6 +18,8 @@ struct ApiCall {
   /// From the path's NAME and the query.
   Selector selector;
   const Request& request;
+  /// Those of the route's own query parameters that were given.
+  std::map<std::string, std::string> parameters = {};
 };
 
 struct Route {
@@ -25,6 +27,10 @@ struct Route {
   /// Such as "/api/v1/pools/NAME/override".
   std::string pattern;
   std::function<Result<Json::Value>(const ApiCall&)> handler;
+  /// The query parameters that it takes besides those of a Selector.
+  std::vector<std::string> parameters = {};
+  /// In place of `handler`, where the answer need not be JSON.
+  std::function<Result<Response>(const ApiCall&)> responder = {};
 };
 
 /// What all routes of the control API share: the token, routing, and the form of an error.

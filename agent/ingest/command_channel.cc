@@ -1,6 +1,7 @@
 #include "agent/ingest/command_channel.h"
 
 #include "agent/ingest/report_check.h"
+#include "proto/limits.h"
 
 namespace poolwatch::agent {
 
@@ -15,7 +16,8 @@ void CommandChannel::send(Order order, std::uint64_t id) {
 void CommandChannel::post(Order order) { send(std::move(order), ++last_id_); }
 
 std::vector<std::optional<wire::Reply>> CommandChannel::ask(std::vector<Order> orders,
-                                                            Duration patience) {
+                                                            Duration patience,
+                                                            const std::stop_token& stop) {
   std::vector<std::optional<wire::Reply>> replies(orders.size());
   std::vector<std::pair<LinkId, std::uint64_t>> awaited;
   std::unique_lock lock(mutex_);
@@ -33,9 +35,12 @@ std::vector<std::optional<wire::Reply>> CommandChannel::ask(std::vector<Order> o
       const auto link = open_links_.find(command.first);
       return link == open_links_.end() || !link->second.contains(command.second);
     };
-    if (!settled_.wait_until(lock, give_up, settled)) {
+    if (!settled_.wait_until(lock, stop, give_up, settled)) {
       open_links_[command.first].erase(command.second);
     }
+  }
+  for (std::optional<wire::Reply>& reply : replies) {
+    if (reply && reply->continued()) reply.reset();
   }
   return replies;
 }
@@ -47,10 +52,22 @@ void CommandChannel::on_open(LinkId link) {
 
 void CommandChannel::on_reply(LinkId link, wire::Reply reply) {
   const std::scoped_lock lock(mutex_);
-  const auto awaited = open_links_.at(link).extract(reply.command_id());
-  if (!awaited) return;
+  Awaited& commands = open_links_.at(link);
+  const auto awaited = commands.find(reply.command_id());
+  if (awaited == commands.end()) return;
+  std::optional<wire::Reply>& whole = *awaited->second;
   convert_texts(reply);
-  *awaited.mapped() = std::move(reply);
+  if (whole) {
+    whole->mutable_inspection()->append(reply.inspection()).swap(*reply.mutable_inspection());
+  }
+  if (reply.inspection().size() > contract::kMaxInspectionBytes) {
+    reply.Clear();
+    reply.set_status(wire::Reply::FAILED);
+    reply.set_error("the process's answer is above the agent's limit");
+  }
+  whole = std::move(reply);
+  if (whole->continued()) return;
+  commands.erase(awaited);
   settled_.notify_all();
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <stop_token>
 #include <vector>
 
 #include "agent/ingest/snapshot.h"
@@ -28,7 +29,9 @@ class CommandChannel {
 
   /// Sends all at once and waits for the replies, which come back in the same order. One is absent
   /// if its link closed, or `patience` ran out.
-  std::vector<std::optional<wire::Reply>> ask(std::vector<Order> orders, Duration patience);
+  /// A reply in parts is joined. A stop request ends the wait.
+  std::vector<std::optional<wire::Reply>> ask(std::vector<Order> orders, Duration patience,
+                                              const std::stop_token& stop = {});
 
   void on_open(LinkId link);
   void on_reply(LinkId link, wire::Reply reply);
@@ -44,7 +47,7 @@ class CommandChannel {
   std::atomic<std::uint64_t> last_id_ = 0;
 
   std::mutex mutex_;
-  std::condition_variable settled_;
+  std::condition_variable_any settled_;
   std::map<LinkId, Awaited> open_links_;
 };
 

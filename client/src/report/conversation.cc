@@ -1,5 +1,7 @@
 #include "client/src/report/conversation.h"
 
+#include "client/src/system/fork.h"
+
 namespace poolwatch::internal {
 namespace {
 
@@ -30,7 +32,9 @@ void Conversation::handle(const AgentMessage& message) {
   } else if (const auto* command = std::get_if<Command>(&message)) {
     // An agent that takes a pool after all says so by sending it its layers.
     if (command->pool == refused_pool_) pool_refusal_.clear();
-    contract::append_frame(output_, encode_reply(command->id, obey(*command)));
+    if (const auto answer = obey(*command)) {
+      contract::append_frame(output_, encode_reply(command->id, *answer));
+    }
   } else if (const auto* malformed = std::get_if<Malformed>(&message)) {
     failure_ = "the agent sent something unreadable: " + malformed->cause;
   } else if (const auto* refusal = std::get_if<AgentRefusal>(&message)) {
@@ -43,11 +47,11 @@ void Conversation::handle(const AgentMessage& message) {
   }
 }
 
-Answer Conversation::obey(const Command& command) {
+std::optional<Answer> Conversation::obey(const Command& command) {
   const auto refuse = [&](Status status, const char* cause) {
     return Answer{Refusal{status, command.pool + ": " + cause}};
   };
-  if (!command.set_layers) {
+  if (!command.set_layers && !command.inspect) {
     return refuse(Status::unsupported,
                   "this client (" POOLWATCH_VERSION ") does not know the command");
   }
@@ -57,6 +61,11 @@ Answer Conversation::obey(const Command& command) {
   }
   const auto record = registry_.find_listed(command.pool);
   if (!record) return refuse(Status::no_such_pool, "the process has no such pool");
+  if (command.inspect) {
+    const auto refusal =
+        PerProcess<inspect::Inspector>::get().take(command.id, *command.inspect, record, outbox_);
+    return refusal ? std::optional(Answer{refusal}) : std::nullopt;
+  }
   Answer answer = record->obey(*command.set_layers, now);
   if (record->take_news()) write_report(*record);
   return answer;
@@ -82,7 +91,13 @@ std::string_view Conversation::output() {
   if (sent_ == output_.size()) {
     output_.clear();
     sent_ = 0;
+    // What an inspection needed is not kept.
+    if (std::exchange(carried_inspection_, false)) output_.shrink_to_fit();
     write_due_reports();
+    const std::lock_guard lock(outbox_->mutex);
+    carried_inspection_ = !outbox_->frames.empty();
+    output_ += outbox_->frames;
+    std::string().swap(outbox_->frames);
   }
   return std::string_view(output_).substr(sent_);
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "client/src/inspect/inspector.h"
 #include "client/src/report/decode.h"
 #include "client/src/report/encode.h"
 #include "client/src/report/registry.h"
@@ -37,15 +38,18 @@ class Conversation {
 
  private:
   void handle(const AgentMessage& message);
-  Answer obey(const Command& command);
+  /// Nothing if the answer comes later, through the outbox.
+  std::optional<Answer> obey(const Command& command);
   void write_report(PoolRecord& record);
   void write_due_reports();
 
   Registry& registry_;
   CpuAllowance cpu_;
   contract::FrameReader input_;
+  const std::shared_ptr<inspect::Outbox> outbox_ = std::make_shared<inspect::Outbox>();
   std::string output_;
   std::size_t sent_ = 0;
+  bool carried_inspection_ = false;
   bool round_due_ = true;
   bool first_round_ = true;
   std::optional<std::uint32_t> process_index_;

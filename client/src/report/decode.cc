@@ -80,12 +80,24 @@ LayersCommand read_set_layers(pbf_reader message) {
   return command;
 }
 
+inspect::Request read_inspect(pbf_reader message) {
+  inspect::Request request;
+  read_fields(message, [&](std::uint32_t key) {
+    if (key == number_field(2)) return store(request.most_threads, message.get_uint32());
+    if (key == number_field(3)) return store(request.busiest, message.get_uint64() != 0);
+    return key == number_field(1) &&
+           store(request.profile_for, std::chrono::milliseconds(message.get_uint32()));
+  });
+  return request;
+}
+
 Command read_command(pbf_reader message) {
   Command command;
   read_fields(message, [&](std::uint32_t key) {
     if (key == number_field(1)) return store(command.id, message.get_uint64());
     if (key == bytes_field(2)) return store(command.pool, read_name(message));
     if (key == number_field(3)) return store(command.obey_until, read_time(message));
+    if (key == bytes_field(11)) return store(command.inspect, read_inspect(message.get_message()));
     return key == bytes_field(10) &&
            store(command.set_layers, read_set_layers(message.get_message()));
   });

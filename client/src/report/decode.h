@@ -6,6 +6,7 @@
 #include <string_view>
 #include <variant>
 
+#include "client/src/inspect/request.h"
 #include "client/src/report/pool_record.h"
 
 /// The agent's messages of proto/wire.proto.
@@ -24,8 +25,9 @@ struct Command {
   std::uint64_t id = 0;
   std::string pool;
   std::optional<TimePoint> obey_until;
-  /// Nothing for a command that this client does not know.
+  /// Neither, for a command that this client does not know.
   std::optional<LayersCommand> set_layers;
+  std::optional<inspect::Request> inspect;
 };
 
 struct UnknownMessage {};

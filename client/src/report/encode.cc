@@ -195,6 +195,16 @@ std::string encode_pool(const PoolReport& report) {
   });
 }
 
+std::string encode_inspection_part(std::uint64_t command_id, std::string_view part,
+                                   bool continued) {
+  return client_message(4, [&](pbf_writer& out) {
+    out.add_uint64(1, command_id);
+    out.add_enum(2, static_cast<std::int32_t>(Status::ok));
+    add_text(out, 10, part);
+    out.add_bool(11, continued);
+  });
+}
+
 std::string encode_reply(std::uint64_t command_id, const Answer& answer) {
   return client_message(4, [&](pbf_writer& out) {
     out.add_uint64(1, command_id);

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "client/src/report/pool_record.h"
 #include "client/src/system/usable_cpus.h"
@@ -22,5 +23,6 @@ std::string encode_hello(const Hello& hello);
 std::string encode_process(std::uint64_t pools_over_limit, const CpuReading& cpu);
 std::string encode_pool(const PoolReport& report);
 std::string encode_reply(std::uint64_t command_id, const Answer& answer);
+std::string encode_inspection_part(std::uint64_t command_id, std::string_view part, bool continued);
 
 }  // namespace poolwatch::internal

@@ -64,6 +64,7 @@ void Reporter::stop() {
   }
   wake();
   thread_.join_briefly();
+  if (auto* inspector = PerProcess<inspect::Inspector>::peek()) inspector->stop();
 }
 
 bool Reporter::has_started() const { return status().state != ConnectionState::not_started; }
@@ -94,6 +95,7 @@ void Reporter::step(bool had_news) {
   const TimePoint now = std::chrono::steady_clock::now();
   if (now >= next_round_) {
     next_round_ = now + contract::kReportInterval;
+    PerProcess<inspect::Inspector>::get().notice_stuck_tasks(registry_.listed());
     registry_.retire_ended(now);
     std::vector<std::shared_ptr<PoolRecord>> working;
     for (const auto& listed : registry_.listed()) {

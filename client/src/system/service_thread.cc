@@ -39,9 +39,9 @@ bool ServiceThread::start(const char* name, void (*body)()) {
   return thread_.has_value();
 }
 
-void ServiceThread::join_briefly() {
+void ServiceThread::join_briefly(std::chrono::milliseconds patience) {
   if (!thread_ || ::pthread_equal(*thread_, ::pthread_self()) != 0) return;
-  const auto limit = std::chrono::system_clock::now() + std::chrono::milliseconds(500);
+  const auto limit = std::chrono::system_clock::now() + patience;
   const timespec until = to_timespec(limit.time_since_epoch());
   ::pthread_timedjoin_np(*thread_, nullptr, &until);
 }

@@ -2,6 +2,7 @@
 
 #include <pthread.h>
 
+#include <chrono>
 #include <csignal>
 #include <optional>
 
@@ -29,7 +30,7 @@ class ServiceThread {
 
   /// For exit and dlclose, after telling the body to return. It gives up on a thread that is stuck
   /// in the host's code, rather than hang the exit.
-  void join_briefly();
+  void join_briefly(std::chrono::milliseconds patience = std::chrono::milliseconds(500));
 
   static bool is_current();
 
