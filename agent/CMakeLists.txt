@@ -67,23 +67,43 @@ add_library(poolwatch_agent STATIC
   http/pool_routes.cc
   http/server.cc
   http/url.cc
+  console/console.cc
+  console/history.cc
+  console/overview.cc
+  console/passes.cc
+  console/views.cc
   cli/advise_command.cc
   cli/agent_command.cc
   cli/api_client.cc
   cli/changes_command.cc
   cli/check_command.cc
   cli/command_line.cc
+  cli/console_command.cc
   cli/locations.cc
   cli/plan_command.cc
   cli/pools_command.cc
   cli/resize_commands.cc
-  cli/table.cc)
+  cli/table.cc
+  cli/terminal.cc
+  cli/top_command.cc
+  cli/top_screen.cc)
 target_include_directories(poolwatch_agent SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}")
 target_link_libraries(poolwatch_agent
   PUBLIC poolwatch_contract poolwatch_wire fmt::fmt JsonCpp::JsonCpp prometheus-cpp::core
          Threads::Threads
   PRIVATE civetweb::civetweb CLI11::CLI11 spdlog::spdlog ZLIB::ZLIB "${CCTZ_LIBRARY}"
           "${YAML_LIBRARY}")
+
+file(GLOB page_files CONFIGURE_DEPENDS console/page/*.html console/page/*.css console/page/*.js
+     console/page/*.svg)
+add_custom_command(OUTPUT page_files.cc
+  COMMAND "${CMAKE_COMMAND}" "-DFILES=${page_files}" -DOUTPUT=page_files.cc
+          -P "${CMAKE_CURRENT_SOURCE_DIR}/console/embed.cmake"
+  DEPENDS ${page_files} console/embed.cmake
+  VERBATIM)
+target_sources(poolwatch_agent PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/page_files.cc")
+set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/page_files.cc"
+  PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 # Optimizing CLI11 takes a quarter of the build, for code that runs once.
 set_source_files_properties(cli/command_line.cc PROPERTIES COMPILE_OPTIONS -O0)

@@ -19,7 +19,8 @@ Core::Core(const CoreOptions& options, const Clock& clock, Links& links)
                  [this](const PoolTable::Update& update) { controller_.on_update(update); }},
                 options.max_clients),
       metrics_(clock, table_, health_, options.metric_prefix),
-      api_(token_, health_) {
+      api_(token_, health_),
+      console_(api_, clock, table_) {
   add_inspect_routes(api_, inspections_);
   add_pool_routes(api_, clock, table_, overrides_);
   add_advice_routes(api_, clock, controller_, load_history_);
@@ -34,6 +35,7 @@ void Core::maintain() {
   changes_.save_if_changed();
   state_.repair();
   token_.refresh();
+  console_.maintain();
 }
 
 void Core::refresh_policy(bool at_once) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <string>
 
+#include "agent/console/console.h"
 #include "agent/control/controller.h"
 #include "agent/http/api.h"
 #include "agent/http/metrics_endpoint.h"
@@ -37,7 +38,7 @@ class Core {
   LinkListener& sessions() { return sessions_; }
   StateDirectory& state() { return state_; }
   Response handle_metrics(const Request& request) { return metrics_.handle(request); }
-  Response handle_control(const Request& request) const { return api_.handle(request); }
+  Response handle_control(const Request& request) { return console_.handle(request); }
 
   /// Ends the wait for stacks and profiles, which would hold up the agent's exit.
   void stop_inspections() { inspections_.stop(); }
@@ -65,6 +66,7 @@ class Core {
   Inspections inspections_{controller_, commands_};
   MetricsEndpoint metrics_;
   Api api_;
+  Console console_;
 };
 
 }  // namespace poolwatch::agent

@@ -42,6 +42,7 @@ if(NOT POOLWATCH_SANITIZE)
   add_subdirectory(dashboards)
   add_subdirectory(package)
   add_subdirectory(deploy)
+  add_subdirectory(console)
 endif()
 
 # A measurement for scripts/bench, which starts the agent as the tests do.

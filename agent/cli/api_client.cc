@@ -10,7 +10,6 @@
 #include "agent/state/token.h"
 
 namespace poolwatch::agent {
-namespace {
 
 Result<Address> find_control_address(const Invocation& invocation) {
   if (invocation.has("--address")) return parse_address(invocation.get("--address"));
@@ -30,6 +29,12 @@ Result<Address> find_control_address(const Invocation& invocation) {
   }
   return parse_address((*endpoints)["control"].asString());
 }
+
+Parameter address_parameter() {
+  return {"--address", "HOST:PORT", "The control listener (default: from the state directory)"};
+}
+
+namespace {
 
 Result<std::string> find_token(const Invocation& invocation) {
   if (invocation.has("--token-file")) return read_token(invocation.get("--token-file"));
@@ -96,12 +101,10 @@ Result<Json::Value> fetch_answer(const Invocation& invocation, Request request) 
 }  // namespace
 
 std::vector<Parameter> with_api_parameters(std::vector<Parameter> parameters) {
-  parameters.insert(
-      parameters.end(),
-      {{"--application", "TEXT", "Only in this application"},
-       {"--process-index", "N", "Only in this process"},
-       {"--json", "", "Print the API's answer as JSON"},
-       {"--address", "HOST:PORT", "The control listener (default: from the state directory)"}});
+  parameters.insert(parameters.end(), {{"--application", "TEXT", "Only in this application"},
+                                       {"--process-index", "N", "Only in this process"},
+                                       {"--json", "", "Print the API's answer as JSON"},
+                                       address_parameter()});
   return with_location_parameters(std::move(parameters));
 }
 

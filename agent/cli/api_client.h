@@ -8,8 +8,13 @@
 #include <vector>
 
 #include "agent/cli/command.h"
+#include "agent/http/address.h"
 
 namespace poolwatch::agent {
+
+/// --address, or else the one in the state directory.
+Result<Address> find_control_address(const Invocation& invocation);
+Parameter address_parameter();
 
 /// Adds the flags of every subcommand that calls the agent.
 std::vector<Parameter> with_api_parameters(std::vector<Parameter> parameters);

@@ -47,6 +47,8 @@ Command agent_command();
 Command pools_command();
 Command stacks_command();
 Command profile_command();
+Command top_command();
+Command console_command();
 Command resize_command();
 Command reset_command();
 Command changes_command();

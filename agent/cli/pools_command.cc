@@ -2,15 +2,11 @@
 
 #include "agent/cli/api_client.h"
 #include "agent/cli/table.h"
+#include "agent/console/history.h"
 #include "agent/safe_text.h"
 
 namespace poolwatch::agent {
 namespace {
-
-/// Reports come each second.
-constexpr double kStaleReportSeconds = 5;
-
-std::string count_cell(const Json::Value& value) { return value.isNull() ? "-" : value.asString(); }
 
 TableRow pool_header() {
   return {"APPLICATION", "PROCESS", "POOL",      "ACTIVE",   "THREADS",  "CORE",
@@ -50,7 +46,7 @@ std::string layer_note(const Json::Value& layer) {
 std::vector<std::string> pool_notes(const Json::Value& pool) {
   const Json::Value& stats = pool["stats"];
   std::vector<std::string> notes;
-  if (stats["report_age_seconds"].asDouble() >= kStaleReportSeconds) {
+  if (stats["report_age_seconds"].asDouble() >= to_seconds(kStaleReport)) {
     notes.push_back(fmt::format("no report for {}; is the process frozen?",
                                 seconds_cell(stats["report_age_seconds"])));
   }

@@ -8,6 +8,8 @@
 
 namespace poolwatch::agent {
 
+std::string count_cell(const Json::Value& value) { return value.isNull() ? "-" : value.asString(); }
+
 std::string seconds_cell(const Json::Value& value) {
   if (value.isNull()) return "-";
   const double seconds = value.asDouble();

@@ -10,7 +10,8 @@ namespace poolwatch::agent {
 
 using TableRow = std::vector<std::string>;
 
-/// Such as "250ms", or "-" for a value that is absent.
+/// Both give "-" for a value that is absent.
+std::string count_cell(const Json::Value& value);
 std::string seconds_cell(const Json::Value& value);
 
 /// Prints rows of equal length in aligned columns, made printable.

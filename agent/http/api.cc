@@ -38,14 +38,6 @@ Response error_response(const Failure& failure) {
   return error_response(503, failure.message);
 }
 
-std::string bearer_token(const Request& request) {
-  constexpr std::string_view kScheme = "bearer ";
-  const std::string value = request.header("authorization");
-  const std::size_t start = value.find_first_not_of(' ', kScheme.size());
-  if (!lower_case(value).starts_with(kScheme) || start == std::string::npos) return "";
-  return value.substr(start);
-}
-
 /// Nothing if the path does not fit the pattern.
 std::optional<Selector> match_path(std::string_view pattern, std::string_view path) {
   const std::vector<std::string_view> wanted = split(pattern, '/');
@@ -93,6 +85,14 @@ Result<Selector> narrow_by_query(Selector selector, std::string_view query, cons
 
 }  // namespace
 
+std::string bearer_token(const Request& request) {
+  constexpr std::string_view kScheme = "bearer ";
+  const std::string value = request.header("authorization");
+  const std::size_t start = value.find_first_not_of(' ', kScheme.size());
+  if (!lower_case(value).starts_with(kScheme) || start == std::string::npos) return "";
+  return value.substr(start);
+}
+
 Response Api::handle(const Request& request) const {
   Response response;
   try {
@@ -107,7 +107,7 @@ Response Api::handle(const Request& request) const {
 
 Response Api::guard_and_route(const Request& request) const {
   if (!request.path.starts_with("/api/")) {
-    return error_response(404, "this is the control listener, which serves /api/v1/");
+    return error_response(404, "this is the control listener, which serves / and /api/v1/");
   }
   if (!token_.usable()) {
     return error_response(503, "the agent has no usable token, so control is shut; see its log");

@@ -33,6 +33,9 @@ struct Route {
   std::function<Result<Response>(const ApiCall&)> responder = {};
 };
 
+/// Empty if the request has none.
+std::string bearer_token(const Request& request);
+
 /// What all routes of the control API share: the token, routing, and the form of an error.
 class Api {
  public:

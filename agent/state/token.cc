@@ -27,6 +27,8 @@ Result<std::string> token_in(std::string_view text) {
   return std::string(text);
 }
 
+}  // namespace
+
 std::string random_token() {
   std::array<unsigned char, 32> bytes{};
   if (::getentropy(bytes.data(), bytes.size()) != 0) {
@@ -37,7 +39,15 @@ std::string random_token() {
   return token;
 }
 
-}  // namespace
+bool same_secret(std::string_view offered, std::string_view secret) {
+  if (offered.size() != secret.size()) return false;
+  // No early exit: the time taken must not tell how much of a guess was right.
+  unsigned difference = 0;
+  for (std::size_t i = 0; i < offered.size(); ++i) {
+    difference |= static_cast<unsigned char>(offered[i] ^ secret[i]);
+  }
+  return difference == 0;
+}
 
 Result<std::string> read_token(const std::string& path) {
   const Result<std::string> text = read_file(path, kMaxTokenBytes);
@@ -82,13 +92,7 @@ bool Token::usable() const {
 
 bool Token::matches(std::string_view offered) const {
   const std::scoped_lock lock(mutex_);
-  if (!value_ || offered.size() != value_->size()) return false;
-  // No early exit: the time taken must not tell how much of a guess was right.
-  unsigned difference = 0;
-  for (std::size_t i = 0; i < offered.size(); ++i) {
-    difference |= static_cast<unsigned char>(offered[i] ^ (*value_)[i]);
-  }
-  return difference == 0;
+  return value_ && same_secret(offered, *value_);
 }
 
 }  // namespace poolwatch::agent

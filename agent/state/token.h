@@ -14,6 +14,11 @@ namespace poolwatch::agent {
 /// The token in a file, without the white space or byte-order mark that an editor put around it.
 Result<std::string> read_token(const std::string& path);
 
+/// 256 random bits, in hexadecimal.
+std::string random_token();
+
+bool same_secret(std::string_view offered, std::string_view secret);
+
 /// The secret that guards the control API. Without one the API is shut.
 class Token {
  public:

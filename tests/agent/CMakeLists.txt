@@ -8,6 +8,8 @@ poolwatch_test(agent_test
     change_log_test.cc
     change_test.cc
     command_line_test.cc
+    console_login_test.cc
+    console_views_test.cc
     metrics_test.cc
     overrides_test.cc
     policy_file_test.cc
@@ -17,6 +19,7 @@ poolwatch_test(agent_test
     sessions_test.cc
     sockets_test.cc
     state_test.cc
+    top_screen_test.cc
   LIBRARIES poolwatch_agent poolwatch_test_programs)
 set_target_properties(agent_test PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_compile_definitions(agent_test PRIVATE POOLWATCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

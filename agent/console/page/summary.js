@@ -1,0 +1,146 @@
+// The top of a pool's page: its name, what needs saying, and its present numbers.
+
+import { byId, html, show, svg } from './dom.js';
+import { ABSENT, compact, count, duration, percent, plural, share, words } from './format.js';
+import { statePill } from './pool-list.js';
+
+/** @param {string} severity @param {string} title @param {string} text */
+const note = (severity, title, text) =>
+  html('p', `note ${severity}`, html('strong', '', title), ' ', text);
+
+/** @param {Pool['layers'][number]} layer */
+function layerNote({ name, settings, expires_in, refusal }) {
+  const values = Object.entries(settings)
+    .map((pair) => pair.join(' '))
+    .join(', ');
+  const title = `${words(name)} layer`;
+  if (refusal) return note('warning', title, `sets ${values}, but is left out: ${refusal}`);
+  return note('info', title, `sets ${values}${expires_in ? ` for another ${expires_in}` : ''}.`);
+}
+
+/** @param {OverviewRow} row @param {Pool} pool */
+const notes = (row, pool) => [
+  row.state === 'not_reporting' &&
+    note(
+      'critical',
+      `No report for ${duration(Math.round(row.report_age_seconds))}.`,
+      'The process may be frozen. Its present values are unknown.',
+    ),
+  !!row.stuck &&
+    note(
+      'warning',
+      `${plural(row.stuck, 'stuck task')}.`,
+      `The oldest has run for ${duration(pool.stats.oldest_running_seconds)}.`,
+    ),
+  ...pool.leaks
+    .filter((leak) => leak.count > 0)
+    .map((leak) =>
+      note(
+        'warning',
+        `Thread-local ${leak.name}`,
+        `leaked ${plural(leak.count, 'time')}, last by a task ${leak.last_tag ? `tagged ${leak.last_tag}` : 'with no tag'}.`,
+      ),
+    ),
+  ...pool.layers.map(layerNote),
+];
+
+/** A tank that is as full as the pool is busy. @param {number | undefined} level */
+function tank(level) {
+  const surface = 66 - Math.min(level ?? 0, 1) * 70;
+  const water = (/** @type {string} */ name, /** @type {number} */ shift) =>
+    svg('path', { class: name, d: `M${shift} 0q10-5 20 0t20 0 20 0 20 0 20 0V80H${shift}z` });
+  return svg(
+    'svg',
+    { class: 'tank', viewBox: '0 0 64 64', 'aria-hidden': 'true' },
+    !!level &&
+      svg('g', { transform: `translate(0 ${surface})` }, water('behind', -26), water('front', 0)),
+  );
+}
+
+/** @param {string} title @param {string} value @param {string} unit @param {string} detail */
+const figure = (title, value, unit, detail) =>
+  html(
+    'div',
+    '',
+    html('h2', '', title),
+    html(
+      'p',
+      'figure',
+      html('b', '', value),
+      value !== ABSENT && unit !== '' && html('span', '', ` ${unit}`),
+    ),
+    html('p', 'hint', detail),
+  );
+
+/** @param {OverviewRow} row @param {Pool} pool */
+export function showSummary(row, pool) {
+  show(
+    byId('heading'),
+    html('h1', '', pool.pool),
+    statePill(row),
+    html(
+      'p',
+      'hint',
+      `${pool.application} · process ${pool.process_index} · pid ${pool.pid} · ${pool.kind}`,
+    ),
+  );
+  show(byId('notes'), ...notes(row, pool));
+
+  /** @type {Partial<Pool['stats']>} */
+  const stats = row.state === 'not_reporting' ? {} : pool.stats;
+  const lately = stats.window_seconds ? `, last ${Math.round(stats.window_seconds)} s` : '';
+  const level = share(row.active, row.max_threads);
+  /** @param {number | undefined} limit */
+  const outOf = (limit) => (limit === undefined ? '' : `of ${count(limit)}`);
+  /** @param {string} title @param {number | undefined} p99 @param {number | undefined} p50 */
+  const latency = (title, p99, p50) => {
+    const [value = ABSENT, unit = ''] = duration(p99).split(' ');
+    return html('div', 'tile', figure(title + lately, value, unit, `median ${duration(p50)}`));
+  };
+  show(
+    byId('now'),
+    html(
+      'div',
+      'tile level',
+      tank(level),
+      figure(
+        'Water level',
+        percent(level),
+        '',
+        `${count(row.active)} ${outOf(row.max_threads)} busy`,
+      ),
+    ),
+    html(
+      'div',
+      'tile',
+      figure(
+        'Queued',
+        count(row.queued),
+        outOf(row.queue_capacity),
+        `minute’s peak ${count(stats.queued_peak)}`,
+      ),
+    ),
+    html(
+      'div',
+      'tile',
+      figure(
+        'Completed',
+        compact(row.completed_per_second),
+        '/s',
+        `${compact(stats.completed)} in all`,
+      ),
+    ),
+    html(
+      'div',
+      row.rejected_per_second ? 'tile alarming' : 'tile',
+      figure(
+        'Rejected',
+        compact(row.rejected_per_second),
+        '/s',
+        `${compact(stats.rejected)} in all`,
+      ),
+    ),
+    latency('Wait p99', row.wait_p99_seconds, stats.wait_p50_seconds),
+    latency('Run p99', row.run_p99_seconds, stats.run_p50_seconds),
+  );
+}

@@ -1,0 +1,59 @@
+#include "agent/cli/top_screen.h"
+
+#include "agent/safe_text.h"
+#include "tests/agent/core_rig.h"
+
+namespace poolwatch::agent {
+namespace {
+
+Json::Value top_pools() {
+  return json(R"({"pools": [
+      {"pool": "结算结算结算结算结算结算结算结算-7", "application": "shop", "process_index": 0,
+       "state": "rejecting", "severity": "critical", "active": 1234, "max_threads": 5678,
+       "queued": 400, "queue_capacity": 400, "rejected_per_second": 0.01},
+      {"pool": "\u001b[2Jio", "application": "shop", "process_index": 1,
+       "state": "not_reporting", "severity": "critical"}]})")["pools"];
+}
+
+std::string without_styles(std::string line) {
+  for (std::size_t at = 0; (at = line.find("\x1b[")) != std::string::npos;) {
+    const std::size_t end = line.find_first_not_of("0123456789;", at + 2);
+    EXPECT_EQ(line[end], 'm');
+    line.erase(at, end + 1 - at);
+  }
+  return line;
+}
+
+TEST(TopScreen, FitsAnySizeAndNeverCutsANumber) {
+  const Json::Value pools = top_pools();
+  for (std::size_t columns = 1; columns < 170; ++columns) {
+    for (const std::size_t height : {1U, 4U, 7U}) {
+      const std::vector<std::string> lines = top_screen(pools, {.size = {columns, height}});
+      ASSERT_EQ(lines.size(), height);
+      for (const std::string& line : lines) EXPECT_LE(display_width(without_styles(line)), columns);
+      if (height == 7 && lines[2].find("ACTIVE") != std::string::npos) {
+        EXPECT_TRUE(holds(lines[3], "1234/5678"));
+        EXPECT_TRUE(holds(lines[3], "-7"));
+      }
+    }
+  }
+}
+
+TEST(TopScreen, ShowsNeitherTheAbsentNorTheSmallAsZero) {
+  const std::vector<TableRow> rows = top_rows(top_pools());
+  EXPECT_EQ(rows[1][7], "<0.1");
+  EXPECT_EQ(rows[2], (TableRow{"not reporting", "\\x1b[2Jio", "shop#1", "-", "-", "-", "-", "-",
+                               "-", "-", "-"}));
+}
+
+TEST(TopScreen, ShowsTheTroubleInPlaceOfOldNumbers) {
+  std::string screen;
+  for (const std::string& line : top_screen(top_pools(), {.size = {}, .trouble = "it is gone"})) {
+    screen += line;
+  }
+  EXPECT_TRUE(holds(screen, "it is gone"));
+  EXPECT_FALSE(holds(screen, "1234"));
+}
+
+}  // namespace
+}  // namespace poolwatch::agent
