@@ -22,8 +22,8 @@ void describe_load(const Observation& now, Advice& advice) {
       fmt::format("Over the last {}, {} tasks a second came, {} were completed and {} rejected.",
                   phrase::time(now.seconds), phrase::number(now.offered),
                   phrase::number(now.completed), phrase::number(now.rejected)));
-  std::string threads = fmt::format("On average {} of {} were busy", phrase::number(now.busy),
-                                    phrase::threads(now.size));
+  std::string threads =
+      fmt::format("Busy threads averaged {} of {}", phrase::number(now.busy), now.size);
   if (now.completed > 0) {
     threads += fmt::format("; a task waited {} and ran {}", phrase::time(now.mean_wait_seconds),
                            phrase::time(now.task_seconds()));

@@ -21,7 +21,6 @@ std::optional<CpuUse> cpu_use_between(const std::optional<wire::ProcessCpu>& ear
   if (!earlier || !later || later->taken_at() <= earlier->taken_at()) return std::nullopt;
   const double seconds = to_seconds(from_wire(later->taken_at()) - from_wire(earlier->taken_at()));
   return CpuUse{later->usable(), (later->used_seconds() - earlier->used_seconds()) / seconds,
-                (later->kernel_seconds() - earlier->kernel_seconds()) / seconds,
                 std::max(later->throttled_seconds() - earlier->throttled_seconds(), 0.0) / seconds};
 }
 

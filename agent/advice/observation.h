@@ -27,7 +27,6 @@ struct CpuUse {
   double usable = 0;
   /// In CPUs.
   double used = 0;
-  double in_kernel = 0;
   /// Of the time.
   double throttled = 0;
 };

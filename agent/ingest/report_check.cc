@@ -116,8 +116,7 @@ std::optional<std::string> find_fault(const wire::PoolReport& report) {
 
 bool is_sound(const wire::ProcessCpu& cpu) {
   return cpu.usable() > 0 && cpu.quota() >= 0 &&
-         std::ranges::all_of(std::array{cpu.usable(), cpu.used_seconds(), cpu.kernel_seconds(),
-                                        cpu.throttled_seconds()},
+         std::ranges::all_of(std::array{cpu.usable(), cpu.used_seconds(), cpu.throttled_seconds()},
                              sound);
 }
 

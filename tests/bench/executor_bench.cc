@@ -63,6 +63,38 @@ void post(benchmark::State& state, Shape shape) {
   });
 }
 
+/// About ten microseconds. One copy for every pool, since a loop's speed depends on where it lies.
+[[gnu::noinline]] void compute_briefly() {
+  for (int step = 0; step < 30'000; ++step) benchmark::DoNotOptimize(step);
+  Completions::add();
+}
+
+template <typename Pool>
+void post_work(benchmark::State& state, Shape shape) {
+  Pool pool(shape.workers);
+  run_rounds(state, shape, 8000, [&](int count) {
+    for (int i = 0; i < count; ++i) {
+      pool.post([] { compute_briefly(); });
+    }
+  });
+}
+
+template <typename Pool>
+void post_subtree(Pool& pool, int tasks) {
+  pool.post([&pool, rest = tasks - 1] {
+    if (rest > 1) post_subtree(pool, rest / 2);
+    if (rest > 0) post_subtree(pool, rest - rest / 2);
+    Completions::add();
+  });
+}
+
+/// Tasks that each post two more.
+template <typename Pool>
+void post_tree(benchmark::State& state, Shape shape) {
+  Pool pool(shape.workers);
+  run_rounds(state, shape, kTasksPerRound / 2, [&](int count) { post_subtree(pool, count); });
+}
+
 /// Submits `window` tasks, gets their results, and repeats.
 template <typename Pool>
 void submit(benchmark::State& state, Shape shape, int window, int tasks) {
@@ -150,6 +182,9 @@ void post_in_bulk(benchmark::State& state, Shape shape) {
       add("submit/" + rest, [shape](auto& state) { submit<Pool>(state, shape, 1000, 100'000); });
       add("submit_get/" + rest, [shape](auto& state) { submit<Pool>(state, shape, 1, 4000); });
     }
+    add("post/32x4" + pool, [](auto& state) { post<Pool, 32>(state, {32, 4}); });
+    add("work10us/1x8" + pool, [](auto& state) { post_work<Pool>(state, {1, 8}); });
+    add("tree/1x4" + pool, [](auto& state) { post_tree<Pool>(state, {1, 4}); });
     benchmark::RegisterBenchmark(("low_load/1x4" + pool).c_str(), low_load<Pool>)->Iterations(1);
   });
   for (const Shape shape : kShapes) {

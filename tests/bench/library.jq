@@ -22,6 +22,8 @@ def geometric_mean: map(log) | add / length | exp;
   ($shapes[] | target("post \(.), tagged and watched"; $cases.post[.] | ratio("tagged"); ">="; 1)),
   (("capture128", "capture1024", "submit", "submit_get") as $case | $cases[$case] | to_entries[]
     | target("\($case) \(.key)"; .value | ratio("poolwatch"); ">="; 1)),
+  ({"post 32x4": $cases.post["32x4"], "work10us 1x8": $cases.work10us[], "tree 1x4": $cases.tree[]}
+    | to_entries[] | target("\(.key), where within 5% is a tie"; .value | ratio("poolwatch"); ">="; 0.95)),
   (("wake_us", "cpu_us") as $cost | $cases.low_load[]
     | target("low load, \($cost) over Asio's"; .poolwatch[$cost] / .asio[$cost]; "<="; 1.1)),
   target("wrap, 1 thread"; $cases.wrap["1"] | ratio("poolwatch"); ">="; 3),

@@ -78,7 +78,7 @@ Pool::Next Pool::check_in(Worker& worker, bool owes, bool must_retire) {
 
   Next next = Next::retire;
   if (!must_retire && !crew_.has_surplus()) {
-    if (queue_.claim_at_once(worker.reader())) {
+    if (queue_.claim(worker.reader())) {
       next = Next::work;
     } else if (!closed_ && worker.may_rest(has_worked, crew_.above_core(), keep_alive_)) {
       next = Next::sleep;

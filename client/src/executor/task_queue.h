@@ -39,16 +39,15 @@ class TaskQueue {
   }
 
   /// Claims the task whose turn it is. Under the lock it fails only if the queue is empty.
-  bool claim(Reader& reader) {
+  /// With `back_off`, it pauses after losing a race.
+  bool claim(Reader& reader, bool back_off = false) {
     if (!prioritized_.load(std::memory_order_relaxed)) [[likely]] {
       const Lane::Outcome outcome = lane(Priority::normal).claim(reader);
       if (outcome != Lane::Outcome::lost_race) return outcome == Lane::Outcome::claimed;
-      return claim_slowly(reader, true, outcome);
+      return claim_slowly(reader, back_off, outcome);
     }
-    return claim_slowly(reader, true, claim_once(reader));
+    return claim_slowly(reader, back_off, claim_once(reader));
   }
-  /// The same for the holder of the lock, who must not dawdle.
-  bool claim_at_once(Reader& reader) { return claim_slowly(reader, false, claim_once(reader)); }
 
   /// The oldest task of the lowest priority, if that is not above `highest`.
   bool claim_lowest(Reader& reader, Priority highest);

@@ -35,7 +35,7 @@ void Pool::reject_queued(RejectReason reason, Locked& lock) {
   Removal removal(*this);
   while (reason == RejectReason::expired
              ? queue_.claim_overdue(removal.reader(), queue_timeout_.load())
-             : queue_.claim_at_once(removal.reader())) {
+             : queue_.claim(removal.reader())) {
     notify_waiters();
     removal.reject_claimed(reason, lock);
   }

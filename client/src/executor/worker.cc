@@ -131,17 +131,18 @@ void Worker::leave_by_force() {
   pool_->check_in(*this, false, true);
 }
 
-inline Pool::Next Worker::find_next(std::uint64_t streak) {
+inline Pool::Next Worker::find_next(std::uint64_t streak, bool was_short) {
   // Right behind a fast submitter, a worker would run dry after every task and fight it for the
   // lock. So one that has been kept busy waits once, for far less time than going to sleep takes.
   constexpr std::chrono::nanoseconds kCatchUpPause{2000};
   constexpr std::uint64_t kBusyStreak = 3;
   if ((pool_->attention_.load(std::memory_order_relaxed) & Pool::kSurplus) == 0) [[likely]] {
-    bool claimed = pool_->queue_.claim(reader_);
+    bool claimed = pool_->queue_.claim(reader_, was_short);
     if (!claimed && streak >= kBusyStreak) [[unlikely]] {
       Clock::pause(kCatchUpPause);
       reader_.contended = true;
-      claimed = (pool_->attention_.load() & Pool::kSurplus) == 0 && pool_->queue_.claim(reader_);
+      claimed = (pool_->attention_.load() & Pool::kSurplus) == 0 &&
+                pool_->queue_.claim(reader_, was_short);
     }
     if (claimed) [[likely]] {
       // Partner: Pool::wait_for_room().
@@ -172,20 +173,23 @@ Pool::Next Worker::settle_and_find_next() {
     fulfil();
     return pool_->check_in(*this, false);
   }
-  const Pool::Next next = find_next(0);
+  const Pool::Next next = find_next(0, false);
   fulfil();
   if (next != Pool::Next::work) pool_->note_settled();
   return next;
 }
 
 Pool::Next Worker::work() {
+  // Only among tasks this short does a worker gain by standing back from a race for the next.
+  const Ticks short_task = Clock::ticks(std::chrono::nanoseconds(500));
   Ticks now = Clock::now();
   for (std::uint64_t streak = 1;; ++streak) {
     reader_.contended = false;
     reader_.take(task_);
     // One task's end is the next one's start, unless something slow came between.
     now = run(now);
-    const Pool::Next next = owes_ ? settle_and_find_next() : find_next(streak);
+    const Pool::Next next =
+        owes_ ? settle_and_find_next() : find_next(streak, now - frame_.started < short_task);
     if (next != Pool::Next::work) return next;
     if (reader_.contended) now = Clock::now();
   }

@@ -39,7 +39,7 @@ class alignas(2 * kCacheLine) Worker {
   Ticks finish(bool threw);
   /// For pthread_exit and cancellation, which unwind the whole thread.
   void leave_by_force();
-  Pool::Next find_next(std::uint64_t streak);
+  Pool::Next find_next(std::uint64_t streak, bool was_short);
   Pool::Next settle_and_find_next();
   void fulfil();
 

@@ -174,7 +174,6 @@ std::string encode_process(std::uint64_t pools_over_limit, const CpuReading& cpu
       out.add_double(3, cpu.usable);
       if (cpu.quota) out.add_double(4, *cpu.quota);
       if (cpu.throttled_seconds) out.add_double(5, *cpu.throttled_seconds);
-      out.add_double(6, cpu.kernel_seconds);
     });
   });
 }

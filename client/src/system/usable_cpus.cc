@@ -119,8 +119,7 @@ CpuReading CpuAllowance::read() const {
   rusage usage{};
   ::getrusage(RUSAGE_SELF, &usage);
   reading.taken_at = std::chrono::steady_clock::now();
-  reading.kernel_seconds = seconds_in(usage.ru_stime);
-  reading.used_seconds = seconds_in(usage.ru_utime) + reading.kernel_seconds;
+  reading.used_seconds = seconds_in(usage.ru_utime) + seconds_in(usage.ru_stime);
   return reading;
 }
 

@@ -11,9 +11,8 @@ namespace poolwatch::internal {
 
 struct CpuReading {
   TimePoint taken_at;
-  /// By the whole process, and the part of that in the kernel.
+  /// By the whole process.
   double used_seconds = 0;
-  double kernel_seconds = 0;
   /// The CPUs that the calling thread may run on, or the quota if that is less.
   double usable = 0;
   /// The tightest on the process's cgroup and its ancestors, in CPUs. Infinite if they have none,
