@@ -1,7 +1,7 @@
 // A thousand threads that all queue on one lock. More threads cannot help, since only the one that
-// holds the lock does anything. With `poolwatch agent` running, `poolwatch stacks rates` shows them
-// all in RateCache::rate_for(). With --cured the lock is not held while waiting, and 32 threads do
-// many times the work.
+// holds the lock does anything. With `poolwatch agent` running, `poolwatch advise rates` says
+// contended, and `poolwatch stacks rates` shows them all in RateCache::rate_for(). With --cured the
+// lock is not held while waiting, and 32 threads do many times the work.
 #include <poolwatch/poolwatch.h>
 
 #include <atomic>

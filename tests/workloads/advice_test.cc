@@ -86,6 +86,15 @@ TEST_F(RealAdvice, WaitingForAScarceConnectionIsContendedAndThePrintedCommandApp
             "not_enough_data");
 }
 
+TEST_F(RealAdvice, AThousandThreadsOnOneLockAreContended) {
+  const ChildProcess example({built("one_lock")}, agent->client_environment("example"));
+  ASSERT_EQ(agent->await("threadpool_active_threads", {{"pool", "rates"}}, 1000), 1000);
+  const Json::Value advice = advice_on("rates");
+  EXPECT_EQ(advice["verdict"], "contended") << advice;
+  EXPECT_THAT(advice["summary"].asString(), HasSubstr("mutex"));
+  EXPECT_LT(advice["recommended_threads"].asInt(), 200) << advice;
+}
+
 TEST_F(RealAdvice, AProbeSeesOnlyTimeInsideItsTasks) {
   // The threads spend most of their time on a mutex, but between tasks.
   Probe probe("inside");
