@@ -8,11 +8,14 @@ podmans_cgroups() {
   find /sys/fs/cgroup -depth -type d -path '*/libpod_parent*'
 }
 
-# Cgroups belong to no namespace, so those that podman leaves behind are removed afterwards.
+# Cgroups belong to no namespace, so those that podman leaves behind are removed afterwards. Tests
+# take turns, so that none removes another's.
 run_and_remove_new_cgroups() {
   local before status=0
+  exec 9</sys/fs/cgroup
+  flock 9
   before=$(podmans_cgroups)
-  (enter_sandbox) || status=$?
+  (enter_sandbox) 9<&- || status=$?
   podmans_cgroups | { grep -vxF "$before" || true; } | xargs -r rmdir || true
   return "$status"
 }
