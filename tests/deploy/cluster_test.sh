@@ -2,36 +2,13 @@
 # Installs, upgrades and uninstalls the charts with Helm 3 and 4, on a real kube-apiserver that
 # enforces PodSecurity `restricted`. There is no kubelet, so Pods are made but do not run.
 
-# shellcheck source=tests/deploy/sandbox.sh
-source "$(dirname "$0")/sandbox.sh"
-needs etcd kube-apiserver kube-controller-manager kubectl openssl
+# shellcheck source=tests/deploy/cluster.sh
+source "$(dirname "$0")/cluster.sh"
 helms=("$(helm_program 3)") || skip "there is no Helm 3"
 helms+=("$(helm_program 4)") || skip "there is no Helm 4"
 [[ -d ${PROMETHEUS_OPERATOR_CRDS:-} ]] ||
   skip "set PROMETHEUS_OPERATOR_CRDS to a directory with the PodMonitor and PrometheusRule CRDs"
 enter_sandbox
-
-start_cluster() {
-  openssl ecparam -name prime256v1 -genkey -noout -out "$work/key.pem"
-  echo 'test,admin,admin,system:masters' >"$work/tokens.csv"
-  etcd --data-dir "$work/etcd" --listen-peer-urls http://127.0.0.1:2380 \
-    --{listen,advertise}-client-urls=http://127.0.0.1:2379 2>"$work/etcd.log" &
-  kube-apiserver --etcd-servers http://127.0.0.1:2379 --cert-dir "$work/certs" \
-    --{bind,advertise}-address=127.0.0.1 --endpoint-reconciler-type none \
-    --token-auth-file "$work/tokens.csv" --service-cluster-ip-range 10.0.0.0/24 \
-    --service-account-{,signing-}key-file="$work/key.pem" --service-account-issuer test \
-    2>"$work/apiserver.log" &
-  {
-    kubectl config set-cluster test --server https://127.0.0.1:6443 \
-      --certificate-authority "$work/certs/apiserver.crt"
-    kubectl config set-credentials admin --token test
-    kubectl config set-context test --cluster test --user admin
-    kubectl config use-context test
-  } >/dev/null
-  eventually curl -fsSk -H 'Authorization: Bearer test' https://127.0.0.1:6443/readyz
-  kube-controller-manager --kubeconfig "$KUBECONFIG" --leader-elect=false --secure-port 0 \
-    --controllers deployment,replicaset,serviceaccount,garbagecollector 2>"$work/controllers.log" &
-}
 
 use_restricted_namespace() {
   kubectl create namespace "$1"
