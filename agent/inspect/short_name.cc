@@ -33,9 +33,23 @@ std::size_t bracket_length(std::string_view text) {
   return text.size();
 }
 
-}  // namespace
+/// The first template argument that is a lambda. Once its code is inlined into a wrapper such as
+/// std::function's, this is all that says whose it is.
+std::string_view lambda_among(std::string_view arguments) {
+  const std::size_t lambda = arguments.find("{lambda(");
+  if (lambda == std::string_view::npos) return {};
+  std::size_t start = lambda;
+  for (int depth = 0; start > 0; --start) {
+    const char before = arguments[start - 1];
+    if (depth == 0 && (before == '<' || before == '(' || before == ',')) break;
+    depth += (before == '>' || before == ')' ? 1 : 0) - (before == '<' || before == '(' ? 1 : 0);
+  }
+  const std::size_t end = arguments.find('}', lambda);
+  return end == std::string_view::npos ? std::string_view()
+                                       : arguments.substr(start, end + 1 - start);
+}
 
-std::string short_name(std::string_view function) {
+std::string shorten_name(std::string_view function, bool with_lambdas) {
   constexpr std::string_view kAnonymous = "(anonymous namespace)::";
   std::string name;
   for (std::string_view rest = function; !rest.empty();) {
@@ -52,7 +66,8 @@ std::string short_name(std::string_view function) {
       }
     } else if (rest.starts_with('<')) {
       length = bracket_length(rest);
-      name += "<>";
+      const std::string_view lambda = with_lambdas ? lambda_among(rest.substr(0, length)) : "";
+      name += "<" + shorten_name(lambda, false) + ">";
     } else if (rest.starts_with("{unnamed ")) {
       length = std::string_view("{unnamed ").size();
       name += '{';
@@ -65,5 +80,9 @@ std::string short_name(std::string_view function) {
   }
   return name.empty() ? std::string(function) : name;
 }
+
+}  // namespace
+
+std::string short_name(std::string_view function) { return shorten_name(function, true); }
 
 }  // namespace poolwatch::agent

@@ -5,8 +5,8 @@
 
 namespace poolwatch::agent {
 
-/// A demangled C++ name without its return type, parameters and template arguments:
-/// "void shop::Cart<int>::add(Item const&) const" gives "shop::Cart<>::add".
+/// A demangled C++ name without its return type, parameters, and template arguments other than
+/// lambdas: "void shop::Cart<int>::add(Item const&) const" gives "shop::Cart<>::add".
 std::string short_name(std::string_view function);
 
 }  // namespace poolwatch::agent

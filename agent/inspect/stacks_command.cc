@@ -59,7 +59,11 @@ class StacksPrinter {
     if (const std::uint64_t count = group["count"].asUInt64(); count > shown) {
       line(fmt::format("  and {} more", count - shown));
     }
-    for (Json::ArrayIndex i = 0; i < frames.size(); ++i) print_frame(i, frames[i]);
+    for (Json::ArrayIndex i = 0; i < frames.size(); ++i) {
+      // What lies outside a task is the same for every worker.
+      if (i > 0 && frames[i]["function"] == "poolwatch::internal::Worker::work()") break;
+      print_frame(i, frames[i]);
+    }
     if (!note.empty() && !note_says_state) line("    (" + note + ")");
   }
 

@@ -23,6 +23,8 @@ TEST(ShortName, KeepsWhatTellsFunctionsApart) {
       {"operator new(unsigned long)", "operator new"},
       {"std::enable_if<(1)>(2), void>::type run<&A::operator>()>()", "run<>"},
       {"shop::cooperator_id(int)", "shop::cooperator_id"},
+      {"std::_Function_handler<void (), shop::Cart<int>::pay(a, b)::{lambda()#1}>::_M_invoke(int)",
+       "std::_Function_handler<shop::Cart<>::pay::{lambda#1}>::_M_invoke"},
       {"Cut<std::vector<int, std::alloc", "Cut<>"}};
   for (const auto& [whole, expected] : cases) EXPECT_EQ(short_name(whole), expected) << whole;
 }

@@ -153,6 +153,17 @@ TEST_F(Stacks, NamesComeFromTheRunningProgramAfterItsFileIsReplaced) {
   EXPECT_EQ(called_functions(blocked_group()), (Functions{"wait_for_reply", "settle_order"}));
 }
 
+TEST_F(Stacks, ATaskThatHoldsTheDynamicLinkersLockDoesNotHoldUpTheAnswer) {
+  launch();
+  start("dlopen");
+  ASSERT_TRUE(eventually([&] { return has_text(subject->err(), "hanging"); }));
+
+  const Json::Value group = blocked_group();
+
+  EXPECT_EQ(workload_functions(group), Functions{"load_hanging_library"}) << group;
+  subject.reset();
+}
+
 TEST_F(Stacks, AVeryDeepStackIsCutAndSaysSo) {
   launch();
   start("deep");

@@ -1,6 +1,7 @@
 #include "tests/inspect/workloads.h"
 
 #include <alloca.h>
+#include <dlfcn.h>
 #include <poll.h>
 #include <sys/epoll.h>
 #include <unistd.h>
@@ -88,6 +89,12 @@ void oddly_named() {
   KEEP_FRAME();
 }
 
+/// The library's constructor never returns, so this holds the dynamic linker's lock.
+[[gnu::noinline]] void load_hanging_library() {
+  ::dlopen(HANGING_LIBRARY, RTLD_NOW);
+  KEEP_FRAME();
+}
+
 long now_ns() {
   timespec now{};
   ::clock_gettime(CLOCK_MONOTONIC, &now);
@@ -144,6 +151,7 @@ Task find(const char* name) {
                        {"alloca", after_old_frames_with_alloca},
                        {"in-handler", raise_and_wait_in_handler},
                        {"odd", oddly_named},
+                       {"dlopen", load_hanging_library},
                        {"waits", work_between_waits},
                        {"masked-loop", work_with_signals_masked<30'000>},
                        {"masked-spin", work_with_signals_masked<300'000'000>}};

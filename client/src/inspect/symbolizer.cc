@@ -1,5 +1,7 @@
 #include "client/src/inspect/symbolizer.h"
 
+#include <sys/auxv.h>
+
 #include "client/src/inspect/source_lines.h"
 
 namespace poolwatch::internal::inspect {
@@ -32,6 +34,18 @@ void name_lines(NamedModule& named, const MayGoOn& may_go_on, std::set<std::stri
   }
 }
 
+/// Loading libdw would wait for such a thread, perhaps for ever.
+bool is_blocked_in_dynamic_linker(const Findings& findings) {
+  const Address linker = ::getauxval(AT_BASE);
+  for (const auto& [stack, sharers] : findings.groups) {
+    if (linker == 0 || stack.activity != Activity::blocked) continue;
+    for (const Location& location : stack.frames) {
+      if (location.module && location.module->bias == linker) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 Symbols symbolize(const Findings& findings, const MayGoOn& may_go_on) {
@@ -52,11 +66,14 @@ Symbols symbolize(const Findings& findings, const MayGoOn& may_go_on) {
   for (auto& [fingerprint, named] : symbols.modules) {
     if (named.module) name_functions(named, in_time, symbols.notes);
   }
-  for (auto& [fingerprint, named] : symbols.modules) {
-    if (named.module && places <= kMostPlacesWithLines) name_lines(named, in_time, symbols.notes);
-  }
   if (places > kMostPlacesWithLines) {
     symbols.notes.emplace("no source lines or inlined functions: there are too many places");
+  } else if (is_blocked_in_dynamic_linker(findings)) {
+    symbols.notes.emplace("no source lines: a task is blocked in the dynamic linker");
+  } else {
+    for (auto& [fingerprint, named] : symbols.modules) {
+      if (named.module) name_lines(named, in_time, symbols.notes);
+    }
   }
   if (!in_time())
     symbols.notes.emplace("some names or lines are missing: finding them took too long");
