@@ -122,7 +122,7 @@ test('names, tags, reasons and symbols stay text, on a narrow screen too', async
   // No compiler makes such a symbol.
   const frames = [
     { function: `${ODD_TEXT}::${'run'.repeat(99)}`, file: ODD_TEXT, line: 7 },
-    { module: 'libpay.so', offset: 255 },
+    { module: 'libpay.so', offset: '0xff' },
   ];
   const groups = [
     {

@@ -14,8 +14,7 @@ let flameGraph = '';
 
 /** @param {Frame} frame */
 function frameItem({ function: name, module, build_id, offset, file, line }) {
-  const address = typeof offset === 'number' ? `0x${offset.toString(16)}` : offset;
-  const binary = [module, address].filter(Boolean).join('+');
+  const binary = [module, offset].filter(Boolean).join('+');
   const place = name
     ? file
       ? [file, line].filter(Boolean).join(':')

@@ -117,7 +117,7 @@ interface Frame {
   function?: string;
   module?: string;
   build_id?: string;
-  offset?: number | string;
+  offset?: string;
   file?: string;
   line?: number;
 }
