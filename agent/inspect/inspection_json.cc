@@ -47,7 +47,10 @@ std::vector<Json::Value> frames_at(const Inspection::Place& place, const Inspect
   for (const Inspection::Function& function : place.functions()) {
     if (!frames.empty()) frames.back()["inlined"] = true;
     Json::Value& frame = frames.emplace_back(bare);
-    if (!function.name().empty()) frame["function"] = function.name();
+    if (!function.name().empty()) {
+      frame["function"] = function.name();
+      frame["short_name"] = short_name(function.name());
+    }
     if (!function.file().empty()) frame["file"] = function.file();
     if (function.line() > 0) frame["line"] = function.line();
   }

@@ -4,7 +4,7 @@ import { byId, chosen, empty, html, show, svg } from './dom.js';
 import { compact, count, words } from './format.js';
 
 const MOST_AXES = 8;
-const RADIUS = 82;
+const RADIUS = 98;
 const LONGEST_LABEL = 14;
 
 /** @type {PoolHistory['rejections'] | undefined} */
@@ -22,9 +22,11 @@ function shorten(name) {
 function radar(axes) {
   // Fewer than three spokes enclose nothing, so some may go unnamed.
   const spokes = Array.from({ length: axes.length < 3 ? 6 : axes.length }, (_, i) => i);
+  // No spoke points straight to the side, where its name would need the most room.
+  const turn = spokes.length % 4 === 0 ? 0.5 : 0;
   /** @type {(spoke: number, radius: number) => [number, number]} */
   const at = (spoke, radius) => {
-    const angle = (2 * Math.PI * spoke) / spokes.length;
+    const angle = (2 * Math.PI * (spoke + turn)) / spokes.length;
     return [radius * Math.sin(angle), -radius * Math.cos(angle)];
   };
   const most = Math.max(...axes.map((axis) => axis.value));
@@ -32,7 +34,7 @@ function radar(axes) {
   const description = axes.map(({ name, value }) => `${name}: ${count(value)}`).join(', ');
   return svg(
     'svg',
-    { class: 'radar', viewBox: '-196 -122 392 244', role: 'img', 'aria-label': description },
+    { class: 'radar', viewBox: '-208 -140 416 280', role: 'img', 'aria-label': description },
     ...[1, 2, 3].map((ring) =>
       svg('polygon', {
         class: 'grid',
@@ -55,7 +57,7 @@ function radar(axes) {
         svg('title', '', `${name}: ${count(value)}`),
         value > 0 && svg('circle', { cx, cy, r: 3 }),
         svg('text', { x, y: baseline }, shorten(name)),
-        svg('text', { x, y: baseline + 14, class: 'value' }, compact(value)),
+        svg('text', { x, y: baseline + 15, class: 'value' }, compact(value)),
       );
     }),
   );

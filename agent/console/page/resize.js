@@ -60,7 +60,7 @@ function field(of, { name, help, form: grammar, choices }) {
       'now ',
       html('b', '', now),
       source !== 'code' && ` (${source})`,
-      bound !== undefined && `, up to ${typeof bound === 'number' ? count(bound) : bound}`,
+      bound !== undefined && ` · ≤\u00a0${typeof bound === 'number' ? count(bound) : bound}`,
     ),
   );
 }

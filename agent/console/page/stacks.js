@@ -7,20 +7,25 @@ import { clock, count, duration, plural } from './format.js';
 const PROFILE_SECONDS = 10;
 const MOST_TASKS = 5;
 const OPEN_GROUPS = 3;
+/** Frames that are dimmed, so that the application's own stand out. */
+const PLUMBING = /^(std::|poolwatch::|__|pthread_|start_thread$|clone3?$)/;
 
 /** @type {PoolId | undefined} */
 let pool;
 let flameGraph = '';
 
-/** @param {Frame} frame */
-function frameItem({ function: name, module, build_id, offset, file, line }) {
-  const binary = [module, offset].filter(Boolean).join('+');
-  const place = name
-    ? file
-      ? [file, line].filter(Boolean).join(':')
-      : module
-    : build_id && `build ${build_id}`;
-  return html('li', '', name || binary || 'unknown', place && html('small', '', ` ${place}`));
+/** The whole name and paths are in its tooltip. @param {Frame} frame */
+function frameItem({ function: full, short_name, module, build_id, offset, file, line }) {
+  const binary = module?.split('/').at(-1);
+  const name = short_name ?? full ?? [binary, offset].filter(Boolean).join('+');
+  let place = build_id && `build ${build_id}`;
+  if (full) place = file ? [file, line].filter(Boolean).join(':') : binary;
+  return html(
+    'li',
+    { class: PLUMBING.test(name) && 'plumbing', title: [full, module].filter(Boolean).join('\n') },
+    name,
+    place && html('small', '', ` ${place}`),
+  );
 }
 
 /** @param {StackGroup} group @param {number} index */
@@ -65,8 +70,11 @@ function stackGroup(
 async function takeStacks(id) {
   /** @type {Stacks} */
   const { processes } = await call(poolPath(id, '/stacks'), { seconds: 100 });
-  return processes.flatMap(({ busy_threads, groups = [], stuck = [] }) => [
-    html('p', 'hint', `${plural(busy_threads, 'busy thread')} at ${clock(Date.now())}.`),
+  return processes.flatMap(({ busy_threads, error, notes = [], groups = [], stuck = [] }) => [
+    busy_threads === undefined
+      ? html('p', 'note warning', error)
+      : html('p', 'hint', `${plural(busy_threads, 'busy thread')} at ${clock(Date.now())}.`),
+    ...notes.map((text) => html('p', 'hint', text)),
     ...groups.map(stackGroup),
     ...stuck.map(stackGroup),
   ]);
@@ -85,6 +93,7 @@ async function takeProfile(id) {
       'hint',
       `${PROFILE_SECONDS} s up to ${clock(Date.now())}. `,
       html('a', { href: flameGraph, download: 'profile.svg' }, 'Download the flame graph'),
+      ' to zoom into it.',
     ),
     html('img', { src: flameGraph, alt: `Flame graph of ${id.pool}` }),
   ];

@@ -46,7 +46,8 @@ const notes = (row, pool) => [
 
 /** A tank that is as full as the pool is busy. @param {number | undefined} level */
 function tank(level) {
-  const surface = 66 - Math.min(level ?? 0, 1) * 70;
+  const brim = 11;
+  const surface = 64 - Math.min(level ?? 0, 1) * (64 - brim);
   const water = (/** @type {string} */ name, /** @type {number} */ shift) =>
     svg('path', { class: name, d: `M${shift} 0q10-5 20 0t20 0 20 0 20 0 20 0V80H${shift}z` });
   return svg(
@@ -54,6 +55,10 @@ function tank(level) {
     { class: 'tank', viewBox: '0 0 64 64', 'aria-hidden': 'true' },
     !!level &&
       svg('g', { transform: `translate(0 ${surface})` }, water('behind', -26), water('front', 0)),
+    svg('path', {
+      class: 'marks',
+      d: [0, 1, 2, 3].map((i) => `M64 ${brim + (i * (64 - brim)) / 4}h${i % 2 ? -5 : -9}`).join(''),
+    }),
   );
 }
 

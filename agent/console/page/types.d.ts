@@ -115,6 +115,7 @@ interface Outcome {
 
 interface Frame {
   function?: string;
+  short_name?: string;
   module?: string;
   build_id?: string;
   offset?: string;
@@ -132,5 +133,11 @@ interface StackGroup {
 }
 
 interface Stacks {
-  processes: { busy_threads: number; groups?: StackGroup[]; stuck?: StackGroup[] }[];
+  processes: {
+    busy_threads?: number;
+    error?: string;
+    notes?: string[];
+    groups?: StackGroup[];
+    stuck?: StackGroup[];
+  }[];
 }
