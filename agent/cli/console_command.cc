@@ -30,7 +30,8 @@ std::optional<Failure> run_console(const Invocation& invocation) {
   return call_api(invocation, "POST", "/api/v1/console/codes", {}, [&](const Json::Value& answer) {
     invocation.out << printable(fmt::format("http://{}/#code={}", address->text(),
                                             answer["code"].asString()))
-                   << std::endl;
+                   << '\n'
+                   << std::flush;
     invocation.err << "The link logs in one browser tab, within "
                    << printable(answer["expires_in"].asString()) << ".\n";
   });

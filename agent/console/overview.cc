@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <functional>
+#include <map>
 
 #include "agent/console/views.h"
 #include "agent/metrics/recent_window.h"
@@ -23,11 +23,8 @@ struct PoolState {
   double degree;
 };
 
-struct OverviewRow {
-  std::size_t rank = 0;
-  double degree = 0;
-  Json::Value json;
-};
+/// Worst first: by the rank of the state, then by its degree, negated.
+using OverviewRows = std::multimap<std::pair<std::ptrdiff_t, double>, Json::Value>;
 
 /// 0 where it is unknown, which no state takes for trouble.
 double share_of(std::uint64_t part, double whole) {
@@ -91,36 +88,35 @@ void add_present_values(const PoolSnapshot& pool, const Activity& recent, Json::
   }
 }
 
-OverviewRow overview_row(const PoolSnapshot& pool, const Activity& recent, Instant now) {
+void add_overview_row(const PoolSnapshot& pool, const Activity& recent, Instant now,
+                      OverviewRows& rows) {
   const Duration age = now - pool.latest->taken_at;
   const auto states = pool_states(pool.report(), recent, age);
   const auto state = std::ranges::find_if(states, &PoolState::holds);
-  OverviewRow row{static_cast<std::size_t>(state - states.begin()), state->degree, {}};
-  row.json["application"] = pool.process.application;
-  row.json["process_index"] = pool.process.index;
-  row.json["pool"] = pool.name;
-  row.json["state"] = state->name;
-  row.json["severity"] = state->severity;
-  row.json["report_age_seconds"] = to_seconds(age);
-  if (age < kStaleReport) add_present_values(pool, recent, row.json);
-  return row;
+  Json::Value& row =
+      rows.emplace(std::pair(state - states.begin(), -state->degree), Json::objectValue)->second;
+  row["application"] = pool.process.application;
+  row["process_index"] = pool.process.index;
+  row["pool"] = pool.name;
+  row["state"] = state->name;
+  row["severity"] = state->severity;
+  row["report_age_seconds"] = to_seconds(age);
+  if (age < kStaleReport) add_present_values(pool, recent, row);
 }
 
 }  // namespace
 
 Json::Value overview_json(const Snapshot& snapshot, const Selector& selector,
                           const History& history) {
-  std::vector<OverviewRow> rows;
+  OverviewRows rows;
   for (const PoolPointer& pool : snapshot.pools) {
     if (pool->live() && selector.matches(*pool)) {
-      rows.push_back(overview_row(*pool, history.recent(*pool), snapshot.taken_at));
+      add_overview_row(*pool, history.recent(*pool), snapshot.taken_at, rows);
     }
   }
-  std::ranges::stable_sort(rows, {},
-                           [](const OverviewRow& row) { return std::pair(row.rank, -row.degree); });
   Json::Value body;
   Json::Value& pools = body["pools"] = Json::arrayValue;
-  for (OverviewRow& row : rows) pools.append(std::move(row.json));
+  for (auto& [place, row] : rows) pools.append(std::move(row));
   return body;
 }
 
