@@ -143,8 +143,8 @@ std::optional<Failure> run_profile(const Invocation& invocation) {
   for (const auto& [path, render] : outputs) {
     if (path == "-") {
       invocation.out << render(profile);
-    } else if ((failure = write_result(path, render(profile)))) {
-      return failure;
+    } else if (auto unwritten = write_result(path, render(profile))) {
+      return unwritten;
     } else {
       report << "Wrote " << printable(path) << '\n';
     }

@@ -101,10 +101,11 @@ TEST_F(InspectedHost, AClaimedSignalIsLeftAlone) {
 TEST_F(InspectedHost, ASignalThatIsClaimedDuringAProfileStaysClaimed) {
   launch();
   start("spin");
-  const auto response = begin_long_profile();
+  auto response = begin_long_profile();
 
   tell("claim");
   agent.crash_and_restart();
+  EXPECT_NE(response.get().status, 200);
   ASSERT_EQ(agent.await("poolwatch_agent_pools", {}, 1), 1);
 
   EXPECT_EQ(running_group()["note"], "running, no stack: the application has claimed SIGURG");

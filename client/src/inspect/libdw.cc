@@ -9,6 +9,9 @@
 #include <chrono>
 #include <thread>
 
+// A static program has none.
+#pragma weak _DYNAMIC
+
 namespace poolwatch::internal::inspect {
 namespace {
 
