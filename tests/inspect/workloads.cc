@@ -82,8 +82,9 @@ namespace workload {
   KEEP_FRAME();
 }
 
-/// A symbol may hold anything.
-[[gnu::noinline]] void oddly_named() asm("\"</text><script>&;\x1b[31m\xff\"");
+/// A symbol may hold anything. The assembler cannot name the cold part that TSan would add.
+[[gnu::noinline, gnu::no_sanitize_thread]] void oddly_named() asm(
+    "\"</text><script>&;\x1b[31m\xff\"");
 void oddly_named() {
   wait_for_reply();
   KEEP_FRAME();
