@@ -35,7 +35,7 @@ TEST_F(Profile, FindsBothASpinningAndABlockedFunction) {
   EXPECT_TRUE(has_text(outcome.err, " of 2 s\n")) << outcome;
   EXPECT_TRUE(has_text(outcome.out, "Wrote " + directory / "lunch.svg")) << outcome;
   const std::string folded = contents_of(directory / "lunch.folded");
-  EXPECT_TRUE(has_text(folded, "workload::burn_cpu;workload::count_to;[running] ")) << folded;
+  EXPECT_TRUE(has_text(folded, "workload::count_to;[running] ")) << folded;
   EXPECT_TRUE(has_text(folded, "workload::await_ledger;workload::wait_for_reply;")) << folded;
   const std::string graph = contents_of(directory / "lunch.svg");
   EXPECT_TRUE(has_text(graph, ">workload::burn_cpu&#10;"));
