@@ -21,3 +21,5 @@ target_include_directories(poolwatch_client
   PRIVATE "${PROJECT_SOURCE_DIR}")
 target_include_directories(poolwatch_client SYSTEM PRIVATE "${POOLWATCH_PROTOZERO_DIR}")
 target_link_libraries(poolwatch_client PUBLIC Threads::Threads PRIVATE ${CMAKE_DL_LIBS})
+# Stacks are unwound through this index, which GCC leaves out of a static program.
+target_link_options(poolwatch_client INTERFACE "LINKER:--eh-frame-hdr")

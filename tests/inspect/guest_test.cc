@@ -10,8 +10,6 @@
 namespace poolwatch::test {
 namespace {
 
-constexpr bool kSanitized = !std::string_view(POOLWATCH_SANITIZE).empty();
-
 class InspectedHost : public WithSubject {
  protected:
   std::future<HttpResponse> begin_long_profile() {

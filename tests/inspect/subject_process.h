@@ -14,6 +14,8 @@
 
 namespace poolwatch::test {
 
+inline constexpr bool kSanitized = !std::string_view(POOLWATCH_SANITIZE).empty();
+
 using Functions = std::vector<std::string>;
 
 /// A group's functions, innermost first.
