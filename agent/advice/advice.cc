@@ -65,7 +65,8 @@ void describe_gaps(const wire::PoolReport& pool, const SettingValues& current, A
 }
 
 void choose_settings(const Observation& now, const Diagnosis& found, std::int64_t threads,
-                     const SettingValues& current, const SettingValues& bounds, Advice& advice) {
+                     const SettingValues& current, const SettingValues& bounds,
+                     std::int64_t queue_peak, Advice& advice) {
   SettingValues& chosen = advice.settings;
   const bool keeps_up = found.verdict == Verdict::oversized || found.verdict == Verdict::healthy;
   chosen[SettingId::max_threads] = threads;
@@ -83,9 +84,18 @@ void choose_settings(const Observation& now, const Diagnosis& found, std::int64_
   const auto most =
       static_cast<double>(bounds[SettingId::queue_capacity].value_or(contract::kMostQueued));
   const double capacity = std::floor(std::min(std::max(rate * objective, 1.0), most));
-  chosen[SettingId::queue_capacity] = 0;
-  if (current[SettingId::queue_capacity] > 0) {
-    chosen[SettingId::queue_capacity] = static_cast<std::int64_t>(capacity);
+  const std::int64_t present = current[SettingId::queue_capacity].value_or(0);
+  chosen[SettingId::queue_capacity] = present;
+  if (present > 0 && now.task_seconds() >= objective) {
+    advice.evidence.push_back(fmt::format(
+        "A task takes longer than the objective of {}, so that says nothing of the queue.",
+        phrase::time(objective)));
+  } else if (present > 0) {
+    // A queue that was never full keeps room for the bursts that it has had.
+    const bool took_every_burst = now.rejected == 0 && queue_peak < present;
+    chosen[SettingId::queue_capacity] =
+        std::max(static_cast<std::int64_t>(capacity),
+                 took_every_burst ? std::min(2 * queue_peak, present) : 0);
     advice.evidence.push_back(
         fmt::format("At {} tasks a second, a queue of {} is started within the objective of {}.",
                     phrase::number(rate), phrase::number(capacity), phrase::time(objective)));
@@ -134,7 +144,8 @@ Advice advise(const wire::PoolReport& pool, const LoadEvidence& load) {
     advice.evidence.emplace_back(
         "The pool cannot be resized from outside, so the change belongs in its code.");
   }
-  choose_settings(now, found, threads, current, bounds, advice);
+  choose_settings(now, found, threads, current, bounds,
+                  static_cast<std::int64_t>(pool.gauges().queue_size_peak()), advice);
   return advice;
 }
 

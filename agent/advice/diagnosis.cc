@@ -16,6 +16,8 @@ constexpr double kComparable = 1.3;
 /// A size is as good as the best if it reaches this much of its throughput.
 constexpr double kAsGood = 0.93;
 
+constexpr const char* kMutexSummary =
+    "The threads queue for a mutex: more will not help, and `poolwatch stacks` shows which.";
 constexpr const char* kCpuSummary = "The CPUs are the limit: more threads will not help.";
 
 /// How throughput moved with busy threads: 1 in proportion, 0 not at all.
@@ -41,18 +43,18 @@ class Diagnostician {
 
   Diagnosis diagnose() const {
     const bool contended = contention(now_) >= kMajorShare && contention(now_) * now_.busy >= 0.5;
-    if (!is_saturated(now_) && !contended && !lacks_cpu(now_)) return at_ease();
-    if (plateau_ != nullptr && is_saturated(now_)) return on_plateau();
+    if (!is_saturated(now_)) return while_keeping_up(contended);
+    if (plateau_ != nullptr) return on_plateau();
     if (now_.failed >= 0.5 * now_.completed && !lacks_cpu(now_)) return failing();
     if (contended && step_down_from(now_) < width_) return in_contention();
-    if (lacks_cpu(now_)) return short_of_cpu();
-    return is_saturated(now_) ? short_of_threads() : at_ease();
+    return lacks_cpu(now_) ? short_of_cpu() : short_of_threads();
   }
 
  private:
   void compare(const Observation& fewer, const Observation& more) {
     const double gain = gain_between(fewer, more);
-    if (gain < 0.3 && is_saturated(more) && plateau_ == nullptr) {
+    // A pool that kept up did only what it was offered, which says nothing of a ceiling.
+    if (gain < 0.3 && is_saturated(fewer) && is_saturated(more) && plateau_ == nullptr) {
       plateau_ = &more;
       before_plateau_ = &fewer;
     }
@@ -86,6 +88,28 @@ class Diagnostician {
       }
     }
     return std::max<std::int64_t>(threads, 1);
+  }
+
+  /// What the threads wait for is worth telling, but a pool that keeps up never gets fewer than it
+  /// uses.
+  Diagnosis while_keeping_up(bool contended) const {
+    Diagnosis found = at_ease();
+    if (contended && shares_of(now_).on_mutex >= kMajorShare) {
+      found.verdict = Verdict::contended;
+      found.summary = kMutexSummary;
+    } else if (lacks_cpu(now_) && shares_of(now_).runnable >= kMajorShare) {
+      found.verdict = Verdict::cpu_bound;
+      found.summary = kCpuSummary;
+    } else {
+      if (contended)
+        found.reasons.emplace_back(
+            "The threads wait on the same thing, which may be a scarce resource or only each one's "
+            "own reply.");
+      return found;
+    }
+    found.threads = std::min(found.threads, now_.size);
+    found.throughput = static_cast<double>(found.threads) / now_.task_seconds();
+    return found;
   }
 
   Diagnosis at_ease() const {
@@ -159,8 +183,7 @@ class Diagnostician {
   Diagnosis in_contention() const {
     Diagnosis found{Verdict::contended, step_down_from(now_), true, now_.completed};
     if (shares_of(now_).on_mutex >= kMajorShare) {
-      found.summary =
-          "The threads queue for a mutex: more will not help, and `poolwatch stacks` shows which.";
+      found.summary = kMutexSummary;
       found.reasons.push_back(fmt::format(
           "On average {} of the {} busy threads were waiting for a mutex.",
           phrase::number(shares_of(now_).on_mutex * now_.busy), phrase::number(now_.busy)));

@@ -92,9 +92,9 @@ void PoolHistory::begin_size(std::optional<std::int64_t> max_threads, Instant no
 void PoolHistory::forget_if_tasks_changed() {
   const auto now = observe();
   if (!now || now->completed == 0) return;
-  // As many threads were busy, and yet the tasks took another time: sizes no longer compare.
-  if (first_at_size_ && differ_by(1.4, first_at_size_->task_seconds(), now->task_seconds()) &&
-      !differ_by(1.4, first_at_size_->busy, now->busy)) {
+  // What other sizes did no longer compares. If it was only the load that moved, a trial is
+  // repeated.
+  if (first_at_size_ && differ_by(1.4, first_at_size_->task_seconds(), now->task_seconds())) {
     other_sizes_.clear();
     first_at_size_.reset();
   }

@@ -115,6 +115,39 @@ TEST(Advisor, APoolThatOtherProcessesCrowdOutIsNotShrunk) {
   EXPECT_EQ(diagnose({now}).threads, 32);
 }
 
+TEST(Advisor, APoolThatKeepsUpNeverGetsFewerThreadsThanItUses) {
+  Observation busy_process = ModelLoad{.offered = 1000, .wait = 0.02}.at(200);
+  busy_process.shares = TimeShares{.cpu = 0.04, .runnable = 0.4, .contended = 0, .blocked = 0.56};
+  busy_process.cpu->used = 7.5;
+  EXPECT_GT(diagnose({.now = busy_process, .busiest = 60}).threads, 60);
+  const Observation shared_wait =
+      ModelLoad{.offered = 1000, .wait = 0.02, .wait_looks_shared = true}.at(200);
+  EXPECT_GT(diagnose({shared_wait}).threads, 20);
+}
+
+TEST(Advisor, AResizeInCalmTimesIsNoEvidenceOfACeiling) {
+  const Diagnosis found = diagnose({ModelLoad{.offered = 1000, .wait = 0.1}.at(50),
+                                    {ModelLoad{.offered = 1000, .wait = 0.01}.at(20)}});
+  EXPECT_EQ(found.verdict, Verdict::undersized);
+}
+
+TEST(Advisor, TheQueueFitsTheObjectiveButKeepsRoomForBurstsAndSlowTasks) {
+  wire::PoolReport pool;
+  for (const auto& [name, value] :
+       {std::pair("queue_capacity", 10'000), {"latency_objective", 500'000'000}}) {
+    wire::Setting& setting = *pool.mutable_configuration()->add_settings();
+    setting.set_name(name);
+    setting.set_value(value);
+  }
+  const auto capacity_for = [&](const ModelLoad& load) {
+    return advise(pool, {load.at(100)}).settings[contract::SettingId::queue_capacity];
+  };
+  EXPECT_EQ(capacity_for({.offered = 80, .wait = 0.125}), 52) << "13 threads start 104 a second";
+  EXPECT_EQ(capacity_for({.offered = 0.6, .wait = 10}), 10'000);
+  pool.mutable_gauges()->set_queue_size_peak(900);
+  EXPECT_EQ(capacity_for({.offered = 80, .wait = 0.125}), 1800);
+}
+
 TEST(Advisor, AQuietMomentDoesNotShrinkAPoolBelowItsPeak) {
   const Observation now = ModelLoad{.offered = 100, .wait = 0.02}.at(100);
   EXPECT_EQ(diagnose({.now = now, .busiest = 2}).verdict, Verdict::oversized);

@@ -65,6 +65,20 @@ TEST(Batcher, ADueBatchStaysOpenWhileThePoolIsFull) {
   EXPECT_THAT(batches.entries(), ElementsAre(Numbers{1, 2}));
 }
 
+TEST(Batcher, AFullBlockingPoolTakesOneDueBatchAtATime) {
+  Executor pool("kept-full", {.max_threads = 1, .queue_capacity = 0, .when_full = WhenFull::block});
+  Batcher<int> batcher(pool, {.max_delay = 1ms}, [](auto&&) {});
+  Gate gate;
+  gate.occupy(pool);
+  batcher.add(1);
+  ASSERT_TRUE(eventually([&] { return pool.stats().submitted == 2; }));
+  batcher.add(2);
+  std::this_thread::sleep_for(20ms);
+  EXPECT_EQ(pool.stats().submitted, 2);
+  gate.open();
+  EXPECT_TRUE(eventually([&] { return pool.stats().completed == 3; }));
+}
+
 TEST(Batcher, KeepsEachProducersOrderUnderBackPressure) {
   std::vector<Numbers> seen(3);
   Executor pool("pressed", {.max_threads = 1, .queue_capacity = 2, .when_full = WhenFull::block});

@@ -1,6 +1,8 @@
 // How the client takes what an agent says.
 
+#include <csignal>
 #include <random>
+#include <thread>
 
 #include "client/src/report/decode.h"
 #include "tests/client/fake_agent.h"
@@ -76,6 +78,21 @@ TEST(Commands, WhatCannotBeDoneIsRefusedAndChangesNothing) {
   expect(command, wire::Reply::UNSUPPORTED, "does not know the command");
   EXPECT_EQ(pool.settings(), before);
   EXPECT_EQ(probe.settings().max_threads, 2);
+}
+
+TEST(Commands, AThreadThatAResizeCallbackStartsHasTheHostsSignalMask) {
+  FakeAgent agent;
+  std::atomic<int> blocks_sigterm{-1};
+  const auto start_a_thread = [&](const Settings&) {
+    std::thread([&] {
+      sigset_t mask;
+      ::pthread_sigmask(SIG_SETMASK, nullptr, &mask);
+      blocks_sigterm = ::sigismember(&mask, SIGTERM);
+    }).join();
+  };
+  const Probe probe("growing", {.max_threads = 2, .resize = start_a_thread});
+  ASSERT_EQ(agent.ask(set_one("growing", "max_threads", 3)).status(), wire::Reply::OK);
+  EXPECT_EQ(blocks_sigterm, 0);
 }
 
 TEST(Commands, ALayerEndsOnTimeWithNoAgent) {

@@ -4,8 +4,9 @@
 
 #include "tests/client/task_fixtures.h"
 
-// ThreadSanitizer cannot start threads in the child of a threaded process.
-#ifndef __SANITIZE_THREAD__
+// In the child of a threaded process, ThreadSanitizer cannot start threads, and AddressSanitizer's
+// allocator may be locked for ever.
+#if !defined(__SANITIZE_THREAD__) && !defined(__SANITIZE_ADDRESS__)
 
 namespace poolwatch::test {
 namespace {

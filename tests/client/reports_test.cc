@@ -127,9 +127,10 @@ TEST(Reports, CountersCarryOnUnderANameAndOutliveAProbe) {
   EXPECT_EQ(report.counters().tags(0).ok(), 2);
 }
 
+thread_local std::string cleared;
+thread_local std::string kept;
+
 TEST(Reports, LeaksAreCountedByNameAndTagWithTheBytesThatStay) {
-  static thread_local std::string cleared;
-  static thread_local std::string kept;
   const auto first =
       watch_thread_local("cleared", [] { return !cleared.empty(); }, [] { cleared.clear(); });
   const auto second =

@@ -86,6 +86,13 @@ TEST_F(RealAdvice, WaitingForAScarceConnectionIsContendedAndThePrintedCommandApp
             "not_enough_data");
 }
 
+TEST_F(RealAdvice, ALatchOfTwoIsNotTakenForAMutex) {
+  const Loaded loaded("own_latch", {.core_threads = 4, .queue_capacity = 20}, 600);
+  const Json::Value advice = advice_on("own_latch");
+  EXPECT_LT(share_of("own_latch", "contended"), 0.1);
+  EXPECT_GE(advice["recommended_threads"].asInt(), 4) << advice;
+}
+
 TEST_F(RealAdvice, AThousandThreadsOnOneLockAreContended) {
   const ChildProcess example({built("one_lock")}, agent->client_environment("example"));
   ASSERT_EQ(agent->await("threadpool_active_threads", {{"pool", "rates"}}, 1000), 1000);

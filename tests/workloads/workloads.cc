@@ -4,7 +4,7 @@
 
 #include <array>
 #include <future>
-#include <map>
+#include <latch>
 #include <stdexcept>
 
 #include "proto/unique_fd.h"
@@ -81,6 +81,20 @@ void await_on_future(Upstream& upstream) {
   const std::future<void> reply = promise->get_future();
   upstream.ask([promise] { promise->set_value(); });
   reply.wait();
+}
+
+void await_on_latch(Upstream& upstream) {
+  std::latch replies(2);
+  std::atomic<int> counting{2};
+  for (int call = 0; call < 2; ++call) {
+    upstream.ask([&] {
+      replies.count_down();
+      --counting;
+    });
+  }
+  replies.wait();
+  // count_down() may still be waking us.
+  while (counting > 0) std::this_thread::sleep_for(50us);
 }
 
 void await_on_atomic(Upstream& upstream) {
@@ -191,6 +205,7 @@ Workload make_workload(const std::string& kind) {
   if (kind == "sleep") return {2000, [waits] { sleep_in(*waits, kReplyDelay); }, waits};
   if (kind == "socket") return own_reply(waits, await_on_socket);
   if (kind == "own_future") return own_reply(waits, await_on_future);
+  if (kind == "own_latch") return own_reply(waits, await_on_latch);
   if (kind == "own_reply_atomic") return own_reply(waits, await_on_atomic);
   if (kind == "own_reply_condition") return own_reply(waits, await_on_one_condition);
   if (kind == "mutex") return on_one_mutex(waits, 300us, 1);

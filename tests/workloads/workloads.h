@@ -25,8 +25,8 @@ struct Workload {
   std::shared_ptr<Waits> waits;
 };
 
-/// cpu, mixed, sleep, socket, own_future, mutex, connections; and those whose waits mislead:
-/// short_mutex, connections_by_promise, own_reply_atomic, own_reply_condition.
+/// cpu, mixed, sleep, socket, own_future, own_latch, mutex, connections; and those whose waits
+/// mislead: short_mutex, connections_by_promise, own_reply_atomic, own_reply_condition.
 Workload make_workload(const std::string& kind);
 
 /// Offers tasks at a steady rate, whether or not the pool keeps up, until it is destroyed.

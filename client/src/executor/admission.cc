@@ -122,9 +122,10 @@ bool Pool::has_room() {
   return true;
 }
 
-bool Pool::is_full() {
+std::optional<WhenFull> Pool::policy_if_full() {
   const std::lock_guard lock(lock_);
-  return !closed_ && crew_.waiting(static_cast<std::int64_t>(queue_.depth()) + 1) > capacity_;
+  const bool full = crew_.waiting(static_cast<std::int64_t>(queue_.depth()) + 1) > capacity_;
+  return full && !closed_ ? std::optional(when_full_) : std::nullopt;
 }
 
 bool Pool::may_wait_for_room() const {

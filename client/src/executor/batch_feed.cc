@@ -80,9 +80,18 @@ class BatchFeed::State : public std::enable_shared_from_this<State> {
     timer_armed_ = false;
     if (!open_) return;
     if (std::chrono::steady_clock::now() < due_ && arm_timer(due_)) return;
-    const bool held_up = poster_ != std::thread::id() || pool_.impl_->pool().is_full();
+    const bool held_up = poster_ != std::thread::id() || must_wait_for_room();
     if (held_up && arm_timer(internal::time_after(kFullPoolRetry))) return;
+    last_timed_ = open_;
     post_open(lock);
+  }
+
+  /// A pool that would block takes the timer's batch above capacity. One at a time may go so, or
+  /// submitters that keep the pool full would hold it back for ever.
+  bool must_wait_for_room() {
+    const std::optional<WhenFull> policy = pool_.impl_->pool().policy_if_full();
+    const bool takes_it = policy == WhenFull::block || policy == WhenFull::caller_runs;
+    return policy && !(takes_it && last_timed_.expired());
   }
 
   void post_open(Locked& lock) {
@@ -146,6 +155,7 @@ class BatchFeed::State : public std::enable_shared_from_this<State> {
   std::shared_ptr<Batch> open_;
   TimePoint due_;
   bool timer_armed_ = false;
+  std::weak_ptr<Batch> last_timed_;
   std::deque<std::shared_ptr<Batch>> closed_;
   std::thread::id poster_;
   bool timer_is_poster_ = false;

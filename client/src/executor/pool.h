@@ -61,8 +61,8 @@ class Pool final : public WatchedPool, public std::enable_shared_from_this<Pool>
   /// Counts tasks that are refused without being offered.
   void refuse(RejectReason reason, std::string_view tag, std::uint64_t count) noexcept;
 
-  /// Whether `when_full` would apply to a task now.
-  bool is_full();
+  /// `when_full`, if it would apply to a task now.
+  std::optional<WhenFull> policy_if_full();
   bool wait_idle(TimePoint deadline);
   bool shutdown(TimePoint deadline);
   /// Shuts down for the Executor's destructor. If that cannot wait, nobody will join the threads.

@@ -38,19 +38,10 @@ ThreadMaker::ThreadMaker(const std::string& pool, const ExecutorOptions& options
   }
   ::sched_getparam(0, &creator_priority_);
   ::sched_getaffinity(0, sizeof creator_cpus_, &creator_cpus_);
-  ::pthread_sigmask(SIG_SETMASK, nullptr, &signal_mask_);
 }
 
 int ThreadMaker::start(void* (*body)(void*), void* argument) {
-  // A static pool is older than main(), where a program blocks the signals that it means to sigwait
-  // for. Blocking every signal instead would be passed on to the programs that tasks run.
-  if (!started_any_ && !ServiceThread::is_current()) {
-    sigset_t first_submitter;
-    ::pthread_sigmask(SIG_SETMASK, nullptr, &first_submitter);
-    ::sigorset(&signal_mask_, &signal_mask_, &first_submitter);
-  }
-  started_any_ = true;
-
+  signal_mask_.note_use();
   pthread_attr_t attributes;
   ::pthread_attr_init(&attributes);
   if (stack_size_) ::pthread_attr_setstacksize(&attributes, *stack_size_);
@@ -62,7 +53,7 @@ int ThreadMaker::start(void* (*body)(void*), void* argument) {
 }
 
 void ThreadMaker::prepare_this_thread(std::uint64_t number, const ErrorSink& errors) const {
-  ::pthread_sigmask(SIG_SETMASK, &signal_mask_, nullptr);
+  ::pthread_sigmask(SIG_SETMASK, &signal_mask_.get(), nullptr);
 
   // Only ever wider, so that a process that was moved since stays where it was put.
   cpu_set_t inherited{};

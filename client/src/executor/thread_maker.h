@@ -3,13 +3,13 @@
 #include <pthread.h>
 #include <sched.h>
 
-#include <csignal>
 #include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
 #include <string>
 
+#include "client/src/system/service_thread.h"
 #include "client/src/task/error_sink.h"
 #include "poolwatch/executor_options.h"
 
@@ -40,8 +40,7 @@ class ThreadMaker {
   const int creator_policy_ = ::sched_getscheduler(0);
   sched_param creator_priority_{};
   cpu_set_t creator_cpus_{};
-  sigset_t signal_mask_{};
-  bool started_any_ = false;
+  HostSignalMask signal_mask_;
 };
 
 }  // namespace poolwatch::internal

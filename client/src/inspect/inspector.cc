@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "client/src/inspect/encode_findings.h"
-#include "client/src/inspect/libdw.h"
 #include "client/src/report/encode.h"
 #include "client/src/report/reporter.h"
 #include "client/src/system/fork.h"
@@ -84,8 +83,7 @@ void Inspector::stop() {
     stopping_.store(true);
   }
   work_came_.notify_one();
-  // It stops within one step. After dlclose its code is gone, which is worth a longer wait.
-  is_loaded_for_good() ? thread_.join_briefly() : thread_.join_briefly(std::chrono::seconds(30));
+  thread_.join_briefly();
 }
 
 void Inspector::run() {

@@ -1,16 +1,13 @@
 #include "client/src/inspect/libdw.h"
 
 #include <dlfcn.h>
-#include <link.h>
 #include <pthread.h>
-#include <sys/auxv.h>
 
 #include <atomic>
 #include <chrono>
 #include <thread>
 
-// A static program has none.
-#pragma weak _DYNAMIC
+#include "client/src/system/loading.h"
 
 namespace poolwatch::internal::inspect {
 namespace {
@@ -59,24 +56,13 @@ bool find_functions(void* library, Libdw& dw) {
          find(dw.get_units, "dwarf_get_units") && find(dw.ranges, "dwarf_ranges") &&
          find(dw.getsrc_die, "dwarf_getsrc_die") && find(dw.linesrc, "dwarf_linesrc") &&
          find(dw.lineno, "dwarf_lineno") && find(dw.getsrcfiles, "dwarf_getsrcfiles") &&
-         find(dw.filesrc, "dwarf_filesrc") && find(dw.child, "dwarf_child") &&
-         find(dw.siblingof, "dwarf_siblingof") && find(dw.tag, "dwarf_tag") &&
-         find(dw.attr_integrate, "dwarf_attr_integrate") &&
+         find(dw.getsrclines, "dwarf_getsrclines") && find(dw.filesrc, "dwarf_filesrc") &&
+         find(dw.child, "dwarf_child") && find(dw.siblingof, "dwarf_siblingof") &&
+         find(dw.tag, "dwarf_tag") && find(dw.attr_integrate, "dwarf_attr_integrate") &&
          find(dw.formstring, "dwarf_formstring") && find(dw.formudata, "dwarf_formudata");
 }
 
 }  // namespace
-
-bool is_loaded_for_good() {
-  // Modules that were opened later come after the dynamic linker. A static program has none.
-  const auto linker = ::getauxval(AT_BASE);
-  if (linker == 0) return false;
-  for (const link_map* module = _r_debug.r_map; module != nullptr; module = module->l_next) {
-    if (module->l_ld == _DYNAMIC) return true;
-    if (module->l_addr == linker) break;
-  }
-  return false;
-}
 
 const Libdw* Libdw::load(std::string_view& why_not) {
   static constinit Libdw functions{};

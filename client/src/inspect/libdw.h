@@ -6,15 +6,13 @@
 
 namespace poolwatch::internal::inspect {
 
-/// Whether the dynamic linker loaded the client at the program's start, and so never unloads it.
-bool is_loaded_for_good();
-
 /// The part of libdw.so.1 that finds source lines. It is declared here and loaded at first use, so
 /// that neither building nor running the client needs elfutils. None of it uses the network.
 struct Libdw {
   struct Dwarf;
   struct Unit;
   struct Line;
+  struct Lines;
   struct Files;
   struct Die {
     void* address;
@@ -48,6 +46,7 @@ struct Libdw {
   Line* (*getsrc_die)(Die*, std::uint64_t);
   const char* (*linesrc)(Line*, std::uint64_t*, std::uint64_t*);
   int (*lineno)(Line*, int*);
+  int (*getsrclines)(Die*, Lines**, std::size_t*);
   int (*getsrcfiles)(Die*, Files**, std::size_t*);
   const char* (*filesrc)(Files*, std::size_t, std::uint64_t*, std::uint64_t*);
   int (*child)(Die*, Die*);

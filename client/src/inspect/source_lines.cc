@@ -10,6 +10,8 @@ namespace {
 constexpr std::size_t kMostInlined = 24;
 constexpr int kDeepestEntry = 64;
 constexpr std::size_t kLongestPath = 512;
+/// libdw keeps each line table that it has read, at some 50 bytes a row.
+constexpr std::size_t kMostLineRows = 500'000;
 
 std::string path_text(const char* path) {
   return std::string(std::string_view(path != nullptr ? path : "").substr(0, kLongestPath));
@@ -21,15 +23,20 @@ class UnitReader {
   UnitReader(const Libdw& dw, const Libdw::Die& unit, Names& names, const MayGoOn& may_go_on)
       : dw_(dw), unit_(unit), names_(names), may_go_on_(may_go_on) {}
 
-  void read() {
+  /// Returns how many rows of line tables that made libdw keep.
+  std::size_t read() {
     for_offsets_in(unit_, [&](Address offset) {
       // Of an inline function that many units have, the first is the copy that the linker kept.
       if (names_[offset].back().file.empty()) calls_[offset];
     });
-    if (calls_.empty()) return;
+    if (calls_.empty()) return 0;
     find_inlined_calls(unit_, 0);
-    if (!may_go_on_()) return;
+    if (!may_go_on_()) return 0;
     for (auto& [offset, calls] : calls_) describe_offset(offset, calls);
+    Libdw::Lines* lines = nullptr;
+    std::size_t rows = 0;
+    dw_.getsrclines(&unit_, &lines, &rows);
+    return rows;
   }
 
  private:
@@ -118,9 +125,12 @@ std::string_view add_source_lines(const ElfFile& file, Names& names, const MayGo
   // Its own handler would end the process.
   dw->new_oom_handler(dwarf.get(), [] { throw std::bad_alloc(); });
   Libdw::Die entry{};
+  std::size_t rows = 0;
   for (Libdw::Unit* unit = nullptr; may_go_on() && dw->get_units(dwarf.get(), unit, &unit, nullptr,
                                                                  nullptr, &entry, nullptr) == 0;) {
-    UnitReader(*dw, entry, names, may_go_on).read();
+    if (rows > kMostLineRows)
+      return "some source lines are left out, to spare the application's memory";
+    rows += UnitReader(*dw, entry, names, may_go_on).read();
   }
   return {};
 }

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "client/src/inspect/own_memory.h"
 #include "client/src/inspect/stack_reader.h"
 
 namespace poolwatch::internal::inspect {
 
 void StuckStacks::capture(const std::string& pool, const std::vector<RunningTask>& tasks) {
+  const CopyingByFile copying;
   StackReader reader(/*may_signal=*/false);
   for (const RunningTask& task : tasks) {
     const auto seen = reader.look(task);

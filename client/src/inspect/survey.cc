@@ -106,13 +106,28 @@ class Profile : public Survey {
       findings.seconds = std::chrono::duration<double>(now - began_).count();
       return std::nullopt;
     }
-    take_round(findings);
+    const std::vector<Seen> round = take_round();
+    // A costly round is followed by a longer pause, and stands for the rounds that it displaces.
+    const std::int64_t weight =
+        std::clamp<std::int64_t>(kRestFactor * (own_cpu_time() - cpu_before) / kPause + 1, 1,
+                                 std::max<std::int64_t>((end_ - now) / kPause, 1));
+    for (const Seen& seen : round) {
+      if (seen.pending) {
+        Owed& owed = owed_[seen.task.thread_id];
+        owed = {owed.rounds + weight, seen.stack};
+      } else {
+        group_of(*seen.stack, findings.groups).count += weight;
+      }
+    }
+    findings.rounds += weight;
     // Uneven, so as not to fall in step with the tasks.
     const nanoseconds pause = kPause * 3 / 4 + kPause * (next_random() % 512) / 1024;
-    return std::min(end_, now + std::max(pause, kRestFactor * (own_cpu_time() - cpu_before)));
+    return std::min(end_, now + weight * pause);
   }
 
  private:
+  using Seen = StackReader::Sighting;
+
   static constexpr nanoseconds kPause = std::chrono::milliseconds(20);
   /// With many threads rounds become rarer, so that they take a tenth of one CPU at most.
   static constexpr int kRestFactor = 10;
@@ -127,21 +142,17 @@ class Profile : public Survey {
     return static_cast<std::int64_t>(random_ >> 33);
   }
 
-  void take_round(Findings& findings) {
+  std::vector<Seen> take_round() {
     const std::vector<RunningTask> tasks = list_tasks_();
+    std::vector<Seen> round;
     // From a different thread each time, as there may be fewer traps than running threads.
     const std::size_t first = next_random();
     for (std::size_t i = 0; i < tasks.size(); ++i) {
-      const auto seen = reader_.look(tasks[(first + i) % tasks.size()]);
-      if (seen && seen->pending) {
-        Owed& owed = owed_[seen->task.thread_id];
-        owed = {owed.rounds + 1, seen->stack};
-      } else if (seen) {
-        ++group_of(*seen->stack, findings.groups).count;
-      }
+      if (auto seen = reader_.look(tasks[(first + i) % tasks.size()]))
+        round.push_back(std::move(*seen));
     }
     reader_.end_round();
-    ++findings.rounds;
+    return round;
   }
 
   const ListTasks list_tasks_;

@@ -74,6 +74,10 @@ ProbeCore::ProbeCore(const std::string& name, const ProbeOptions& options,
 }
 
 Cell& ProbeCore::find_cell() {
+  if (!used_.load(std::memory_order_relaxed) && !used_.exchange(true)) {
+    const std::lock_guard lock(sample_mutex_);
+    signal_mask_.note_use();
+  }
   last_cell_ = {0, nullptr};
   last_cell_ = {id_, &ThreadOwned<ThreadCells>::get().find(id_, instruments_.meter())};
   return *last_cell_.cell;
@@ -135,10 +139,20 @@ void ProbeCore::apply(const contract::SettingValues& settings) {
   // The first sizes are those that the pool has already.
   if (sizes_ && sizes != *sizes_) {
     if (has_ended_ || !may_call_host()) throw std::runtime_error("the probe has ended");
-    if (resize_) resize_(sizes);
+    if (resize_) call_resize(sizes);
   }
   sizes_ = sizes;
   instruments_.apply(settings);
+}
+
+void ProbeCore::call_resize(const Settings& sizes) {
+  // The threads that it starts must not inherit the reporter's mask, which blocks everything.
+  std::optional<SignalsBlocked> as_the_host;
+  if (ServiceThread::is_current()) {
+    const std::lock_guard lock(sample_mutex_);
+    as_the_host.emplace(signal_mask_.get());
+  }
+  resize_(sizes);
 }
 
 void ProbeCore::outlive_probe() {

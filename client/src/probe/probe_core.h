@@ -8,6 +8,7 @@
 #include "client/src/probe/backlog_history.h"
 #include "client/src/report/watched_pool.h"
 #include "client/src/system/fork.h"
+#include "client/src/system/service_thread.h"
 #include "client/src/task/instruments.h"
 #include "poolwatch/probe.h"
 
@@ -75,6 +76,7 @@ class ProbeCore final : public WatchedPool, public std::enable_shared_from_this<
   class ThreadCells;
 
   Cell& find_cell();
+  void call_resize(const Settings& sizes);
   void sample_in_passing(Ticks now) noexcept;
   /// Under sample_mutex_.
   Load sample();
@@ -86,11 +88,13 @@ class ProbeCore final : public WatchedPool, public std::enable_shared_from_this<
   const std::uint32_t fork_generation_ = Fork::generation();
   Instruments instruments_;
   alignas(kCacheLine) std::atomic<Ticks> next_sample_{0};
+  std::atomic<bool> used_{false};
 
   alignas(kCacheLine) std::atomic<std::uint64_t> dropped_{0};
   std::atomic<std::uint64_t> refused_{0};
   std::mutex sample_mutex_;
   Load peak_;
+  HostSignalMask signal_mask_;
   BacklogHistory backlog_;
 
   /// Recursive, since a resize callback may ask for stats().

@@ -10,6 +10,7 @@ namespace poolwatch::internal {
 namespace {
 
 /// How glibc waits for a mutex, stdio or malloc: for a word to stop being 2, "held, with waiters".
+/// A latch of 2 looks the same, but only one thread waits there.
 bool waits_for_mutex(const ThreadCall& call) {
   const std::uint64_t operation = call.arguments[1] & FUTEX_CMD_MASK;
   return operation == FUTEX_LOCK_PI ||
@@ -21,7 +22,7 @@ bool waits_for_mutex(const ThreadCall& call) {
 
 ByState Looker::look_at(std::span<const RunningTask> tasks, TimePoint now) {
   ByState looks;
-  std::vector<std::uint64_t> futexes;
+  std::vector<FutexWait> futexes;
   std::vector<const RunningTask*> running;
   for (const RunningTask& task : tasks) {
     // The list is some microseconds old. Each look is at the thread as it is now.
@@ -45,10 +46,9 @@ ByState Looker::look_at(std::span<const RunningTask> tasks, TimePoint now) {
       running.push_back(&task);
     } else if (call.number != SYS_futex) {
       ++looks.blocked;
-    } else if (waits_for_mutex(call)) {
-      ++looks.on_mutex;
     } else {
-      futexes.push_back(call.arguments[0]);
+      // A condition variable has two neighbouring words, and its waiters are spread over both.
+      futexes.push_back({call.arguments[0] / 8, task.thread_id, waits_for_mutex(call)});
     }
   }
   add_futex_waits(futexes, now, looks);
@@ -83,17 +83,21 @@ void Looker::add_running(const RunningTask& task, ByState& looks) {
   looks.runnable += 1 - notes.on_cpu_share;
 }
 
-void Looker::add_futex_waits(std::vector<std::uint64_t>& addresses, TimePoint now, ByState& looks) {
-  constexpr std::chrono::milliseconds kSharedFor{500};
-  std::erase_if(shared_, [&](const auto& entry) { return now - entry.second > kSharedFor; });
-  // A condition variable has two neighbouring words, and its waiters are spread over both.
-  for (std::uint64_t& address : addresses) address /= 8;
-  std::sort(addresses.begin(), addresses.end());
-  for (std::size_t i = 1; i < addresses.size(); ++i) {
-    if (addresses[i] == addresses[i - 1]) shared_[addresses[i]] = now;
+void Looker::add_futex_waits(const std::vector<FutexWait>& waits, TimePoint now, ByState& looks) {
+  constexpr std::chrono::milliseconds kRemembered{500};
+  std::erase_if(futexes_, [&](const auto& entry) { return now - entry.second.seen > kRemembered; });
+  for (const FutexWait& wait : waits) {
+    Futex& futex = futexes_.try_emplace(wait.address, Futex{wait.thread, now}).first->second;
+    // Two threads on one mutex are seen waiting only in turns. Any other word must have both at
+    // once, since the memory of one thread's future is soon another's.
+    if (futex.thread != wait.thread && (futex.seen == now || wait.as_for_a_mutex))
+      futex.shared = now;
+    futex.thread = wait.thread;
+    futex.seen = now;
   }
-  for (const std::uint64_t address : addresses) {
-    ++(shared_.contains(address) ? looks.on_shared : looks.blocked);
+  for (const FutexWait& wait : waits) {
+    const bool shared = now - futexes_.at(wait.address).shared <= kRemembered;
+    ++(!shared ? looks.blocked : wait.as_for_a_mutex ? looks.on_mutex : looks.on_shared);
   }
 }
 

@@ -26,13 +26,26 @@ class Looker {
   SamplingFaults faults() const { return faults_; }
 
  private:
+  struct FutexWait {
+    std::uint64_t address;
+    pid_t thread;
+    bool as_for_a_mutex;
+  };
+
+  struct Futex {
+    /// Who was last seen waiting there, and when.
+    pid_t thread;
+    TimePoint seen;
+    /// When it was last seen to be shared. A lone waiter soon after counts too.
+    TimePoint shared = {};
+  };
+
   void add_running(const RunningTask& task, ByState& looks);
-  void add_futex_waits(std::vector<std::uint64_t>& addresses, TimePoint now, ByState& looks);
+  void add_futex_waits(const std::vector<FutexWait>& waits, TimePoint now, ByState& looks);
 
   std::size_t reads_ = 0;
   SamplingFaults faults_;
-  /// When several threads were last seen waiting at each address. A lone waiter there counts too.
-  std::unordered_map<std::uint64_t, TimePoint> shared_;
+  std::unordered_map<std::uint64_t, Futex> futexes_;
 };
 
 }  // namespace poolwatch::internal

@@ -1,8 +1,10 @@
 #include "client/src/system/service_thread.h"
 
 #include <chrono>
+#include <utility>
 
 #include "client/src/system/futex.h"
+#include "client/src/system/loading.h"
 
 namespace poolwatch::internal {
 namespace {
@@ -20,7 +22,20 @@ SignalsBlocked::SignalsBlocked() {
   ::pthread_sigmask(SIG_BLOCK, &blocked, &previous_);
 }
 
+SignalsBlocked::SignalsBlocked(const sigset_t& only) {
+  ::pthread_sigmask(SIG_SETMASK, &only, &previous_);
+}
+
 SignalsBlocked::~SignalsBlocked() { ::pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+HostSignalMask::HostSignalMask() { ::pthread_sigmask(SIG_SETMASK, nullptr, &mask_); }
+
+void HostSignalMask::note_use() {
+  if (std::exchange(used_, true) || ServiceThread::is_current()) return;
+  sigset_t user;
+  ::pthread_sigmask(SIG_SETMASK, nullptr, &user);
+  ::sigorset(&mask_, &mask_, &user);
+}
 
 bool ServiceThread::start(const char* name, void (*body)()) {
   if (thread_) return true;
@@ -39,8 +54,10 @@ bool ServiceThread::start(const char* name, void (*body)()) {
   return thread_.has_value();
 }
 
-void ServiceThread::join_briefly(std::chrono::milliseconds patience) {
+void ServiceThread::join_briefly() {
   if (!thread_ || ::pthread_equal(*thread_, ::pthread_self()) != 0) return;
+  // After dlclose the thread's code is gone, which is worth a longer wait.
+  const std::chrono::milliseconds patience(may_be_unloaded() ? 30'000 : 500);
   const auto limit = std::chrono::system_clock::now() + patience;
   const timespec until = to_timespec(limit.time_since_epoch());
   ::pthread_timedjoin_np(*thread_, nullptr, &until);

@@ -13,12 +13,28 @@ namespace poolwatch::internal {
 class SignalsBlocked {
  public:
   SignalsBlocked();
+  explicit SignalsBlocked(const sigset_t& only);
   SignalsBlocked(const SignalsBlocked&) = delete;
   SignalsBlocked& operator=(const SignalsBlocked&) = delete;
   ~SignalsBlocked();
 
  private:
   sigset_t previous_{};
+};
+
+/// The signal mask for threads that run a pool's tasks: that of its creator and of its first user.
+/// A static pool is older than main(), where a program blocks the signals that it means to sigwait
+/// for. Blocking every signal instead would be passed on to the programs that tasks run.
+class HostSignalMask {
+ public:
+  HostSignalMask();
+  /// Calls must not overlap, and only the first changes the mask.
+  void note_use();
+  const sigset_t& get() const { return mask_; }
+
+ private:
+  sigset_t mask_{};
+  bool used_ = false;
 };
 
 /// One of the library's own threads: the reporter or the timer. It takes none of the host's
@@ -30,7 +46,7 @@ class ServiceThread {
 
   /// For exit and dlclose, after telling the body to return. It gives up on a thread that is stuck
   /// in the host's code, rather than hang the exit.
-  void join_briefly(std::chrono::milliseconds patience = std::chrono::milliseconds(500));
+  void join_briefly();
 
   static bool is_current();
 
