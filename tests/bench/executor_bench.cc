@@ -144,6 +144,7 @@ thread_local std::array<void*, 3> watched_values;
 /// What a fully instrumented service pays: one of 100 tags, and three watched thread-locals.
 void post_with_features(benchmark::State& state, Shape shape) {
   std::vector<ThreadLocalWatch> watches;
+  watches.reserve(watched_values.size());
   for (std::size_t i = 0; i < watched_values.size(); ++i) {
     watches.push_back(watch_thread_local(
         "value" + std::to_string(i), [i] { return watched_values[i] != nullptr; },

@@ -54,6 +54,10 @@ struct WithFutures {
     static_cast<Pool*>(this)->post(std::move(fulfil));
     return future;
   }
+
+ private:
+  friend Pool;
+  WithFutures() = default;
 };
 
 class AsioPool : public WithFutures<AsioPool> {

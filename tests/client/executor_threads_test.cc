@@ -221,7 +221,7 @@ TEST(ExecutorThreads, WhenTheSystemHasNoThreadATaskRunsOrIsRejectedNeverBoth) {
         return exhausted ? EAGAIN : ::pthread_create(thread, attributes, body, argument);
       });
   pool->apply(internal::to_values({.core_threads = 4, .max_threads = 4, .queue_capacity = 10}));
-  const auto offer = [&](auto task) {
+  const auto offer = [&](const auto& task) {
     detail::PostedParcel<decltype(task)> parcel(std::in_place, task);
     internal::Arrival arrival{.task = parcel.ref()};
     return pool->offer(arrival, true);

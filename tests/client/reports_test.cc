@@ -1,5 +1,8 @@
 // What the numbers on the wire say of known work.
 
+#include <sys/prctl.h>
+#include <unistd.h>
+
 #include <numeric>
 #include <thread>
 
@@ -94,6 +97,27 @@ TEST(Reports, AHungTaskShowsWhileItHangs) {
     EXPECT_LT(report.gauges().oldest_queued_task_seconds(), seconds_since(start) * 1.001);
     EXPECT_EQ(report.counters().busy_seconds(), report.gauges().oldest_running_task_seconds());
   }
+}
+
+TEST(Reports, WhereTheKernelHidesWaitsContendedIsAbsentAndTheCauseIsGiven) {
+  FakeAgent agent;
+  Executor pool("hidden", {.max_threads = 1});
+  agent.accept();
+  // As after a daemon's setuid. Only root can see through it, so root steps down too.
+  const uid_t user = ::geteuid();
+  ASSERT_EQ(::seteuid(user == 0 ? 65534 : user), 0);
+  ::prctl(PR_SET_DUMPABLE, 0);
+  Gate gate;
+  gate.occupy(pool);
+  const auto has_looked = [](const auto& got) {
+    return got.counters().thread_seconds().blocked() > 0;
+  };
+  const wire::ThreadSeconds split = agent.report("hidden", has_looked).counters().thread_seconds();
+  ASSERT_EQ(::seteuid(user), 0);
+  ::prctl(PR_SET_DUMPABLE, 1);
+  EXPECT_FALSE(split.has_contended());
+  EXPECT_TRUE(split.has_cpu());
+  EXPECT_THAT(split.faults(), ElementsAre(HasSubstr("syscall: Permission denied")));
 }
 
 TEST(Reports, AProbeKeepsThePeakOfABurstBetweenReports) {

@@ -78,7 +78,7 @@ class Log {
     entries_.push_back(std::move(entry));
   }
   auto adder(T entry) {
-    return [this, entry] { add(entry); };
+    return [this, entry = std::move(entry)] { add(entry); };
   }
   std::vector<T> entries() const {
     const std::lock_guard lock(mutex_);

@@ -81,15 +81,15 @@ TEST_F(Package, FindPackageGivesAClientThatReportsToTheInstalledAgent) {
 }
 
 TEST_F(Package, TheTarballWorksWithPkgConfig) {
-  must_run({POOLWATCH_CPACK, "--config", POOLWATCH_BUILD_DIR "/CPackConfig.cmake", "-G", "TGZ",
-            "-B", directory.path()});
+  must_run({POOLWATCH_CPACK, "--config", std::string(POOLWATCH_BUILD_DIR) + "/CPackConfig.cmake",
+            "-G", "TGZ", "-B", directory.path()});
   fs::create_directory(prefix);
   must_run({"sh", "-c", R"(tar -xf "$0"/poolwatch-*.tar.gz -C "$1" --strip-components=1)",
             directory.path(), prefix});
   must_run({"sh", "-c",
             R"(flags=$(pkg-config --cflags --libs poolwatch) &&
                c++ -std=c++20 "$0"/application.cc "$0"/work.cc -o "$1" $flags)",
-            POOLWATCH_SOURCE_DIR "/tests/package/consumer", consumer},
+            std::string(POOLWATCH_SOURCE_DIR) + "/tests/package/consumer", consumer},
            {{"PKG_CONFIG_PATH", fs::path(installed("poolwatch.pc")).parent_path()}});
 
   expect_main_job(consumer, {.program = prefix + "/bin/poolwatch"});

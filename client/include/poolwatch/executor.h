@@ -21,6 +21,8 @@
 
 namespace poolwatch {
 
+// NOLINTBEGIN(*.NewDeleteLeaks): the analyzer cannot see that offer() takes a task's body.
+
 /// A thread pool that measures every task, and that an operator can see and resize while it runs.
 ///
 /// A task is any callable, move-only ones too, that takes nothing or a std::stop_token. Every
@@ -154,7 +156,7 @@ class POOLWATCH_API Executor {
     std::promise<Result> promise;
     std::future<Result> future = promise.get_future();
     offer(Parcel(std::forward<F>(task), std::move(promise)).ref(), options);
-    return future;  // NOLINT(*.NewDeleteLeaks): offer() has taken the promise.
+    return future;
   }
 
   template <typename Range>
@@ -218,5 +220,7 @@ std::size_t Executor::post_bulk_with(const TaskOptions* options, Range&& tasks) 
   }
   return taken;
 }
+
+// NOLINTEND(*.NewDeleteLeaks)
 
 }  // namespace poolwatch
