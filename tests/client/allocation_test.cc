@@ -86,11 +86,21 @@ TEST(Allocation, NorDoesOneOf256BytesOrWithATag) {
             0);
 }
 
-TEST(Allocation, ALargerOneIsBoxedOnce) {
+TEST(Allocation, OneAbove2KiBIsAllocatedOnce) {
   EXPECT_EQ(steady_allocations([](Executor& pool) {
-              pool.post([bytes = std::array<char, 257>{}] { static_cast<void>(bytes); });
+              pool.post([bytes = std::array<char, 2049>{}] { static_cast<void>(bytes); });
             }),
             20'000);
+}
+
+TEST(Allocation, BoxesAndFuturesReuseTheirMemory) {
+  const auto boxed = [](Executor& pool) {
+    pool.post([bytes = std::array<char, 257>{}] { static_cast<void>(bytes); });
+  };
+  EXPECT_EQ(steady_allocations(boxed), 0);
+  EXPECT_EQ(
+      steady_allocations([](Executor& pool) { static_cast<void>(pool.submit([] { return 1; })); }),
+      0);
 }
 
 TEST(Allocation, WrappingAllocatesNothing) {

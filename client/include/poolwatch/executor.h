@@ -153,7 +153,7 @@ class POOLWATCH_API Executor {
   std::future<detail::ResultOf<F>> submit_with(const TaskOptions* options, F&& task) {
     using Result = detail::ResultOf<F>;
     using Parcel = detail::Parcel<detail::SubmittedBody<std::decay_t<F>, Result>>;
-    std::promise<Result> promise;
+    std::promise<Result> promise(std::allocator_arg, detail::BlockAllocator<char>());
     std::future<Result> future = promise.get_future();
     offer(Parcel(std::forward<F>(task), std::move(promise)).ref(), options);
     return future;

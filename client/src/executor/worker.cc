@@ -164,7 +164,7 @@ void Worker::fulfil() {
   reader_.contended = true;
 }
 
-Pool::Next Worker::settle_and_find_next() {
+Pool::Next Worker::settle_and_find_next(std::uint64_t streak) {
   // If the future was dropped, its result or exception is destroyed here, by the host's code. No
   // task may wait on that, so the worker neither holds the next one meanwhile nor offers to be
   // woken.
@@ -173,7 +173,7 @@ Pool::Next Worker::settle_and_find_next() {
     fulfil();
     return pool_->check_in(*this, false);
   }
-  const Pool::Next next = find_next(0, false);
+  const Pool::Next next = find_next(streak, false);
   fulfil();
   if (next != Pool::Next::work) pool_->note_settled();
   return next;
@@ -189,7 +189,7 @@ Pool::Next Worker::work() {
     // One task's end is the next one's start, unless something slow came between.
     now = run(now);
     const Pool::Next next =
-        owes_ ? settle_and_find_next() : find_next(streak, now - frame_.started < short_task);
+        owes_ ? settle_and_find_next(streak) : find_next(streak, now - frame_.started < short_task);
     if (next != Pool::Next::work) return next;
     if (reader_.contended) now = Clock::now();
   }

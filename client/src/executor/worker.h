@@ -40,7 +40,7 @@ class alignas(2 * kCacheLine) Worker {
   /// For pthread_exit and cancellation, which unwind the whole thread.
   void leave_by_force();
   Pool::Next find_next(std::uint64_t streak, bool was_short);
-  Pool::Next settle_and_find_next();
+  Pool::Next settle_and_find_next(std::uint64_t streak);
   void fulfil();
 
   TaskQueue::Reader reader_;

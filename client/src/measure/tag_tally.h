@@ -47,9 +47,9 @@ class TagTally {
 
  private:
   /// Open addressing: a position in entries_ plus one, or 0.
-  std::array<std::uint8_t, 256> index_{};
+  std::array<std::uint8_t, 512> index_{};
   std::uint8_t size_ = 0;
-  std::array<Entry, 64> entries_;
+  std::array<Entry, 128> entries_;
 };
 
 }  // namespace poolwatch::internal

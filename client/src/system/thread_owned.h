@@ -11,10 +11,15 @@ class ThreadOwned {
  public:
   static T& get() { return value_ != nullptr ? *value_ : create(); }
   static T* peek() { return value_; }
+  /// Whether the thread is ending, and get() would make one that stays.
+  static bool is_past_its_end() { return reaped_; }
 
  private:
   struct Reaper {
-    ~Reaper() { delete std::exchange(value_, nullptr); }
+    ~Reaper() {
+      reaped_ = true;
+      delete std::exchange(value_, nullptr);
+    }
   };
 
   [[gnu::noinline]] static T& create() {
@@ -24,6 +29,7 @@ class ThreadOwned {
   }
 
   static inline constinit thread_local T* value_ = nullptr;
+  static inline constinit thread_local bool reaped_ = false;
 };
 
 }  // namespace poolwatch::internal

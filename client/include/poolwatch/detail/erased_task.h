@@ -12,6 +12,8 @@
 #include <type_traits>
 #include <utility>
 
+#include "poolwatch/detail/blocks.h"
+
 /// How a callable of any type crosses into the library without an allocation.
 namespace poolwatch::detail {
 
@@ -123,14 +125,29 @@ struct BoxedBody {
   static constexpr bool kHasFuture = Body::kHasFuture;
   static constexpr bool kResultHasDestructor = Body::kResultHasDestructor;
 
+  struct Unbox {
+    void operator()(Body* boxed) const noexcept {
+      boxed->~Body();
+      BlockAllocator<Body>().deallocate(boxed, 1);
+    }
+  };
+
   template <typename First, typename Second>
-  BoxedBody(First&& first, Second&& second)
-      : body(std::make_unique<Body>(std::forward<First>(first), std::forward<Second>(second))) {}
+  BoxedBody(First&& first, Second&& second) {
+    Body* room = BlockAllocator<Body>().allocate(1);
+    try {
+      body.reset(::new (static_cast<void*>(room))
+                     Body(std::forward<First>(first), std::forward<Second>(second)));
+    } catch (...) {
+      BlockAllocator<Body>().deallocate(room, 1);
+      throw;
+    }
+  }
   void run(const std::stop_token& stop) { body->run(stop); }
   void release() noexcept { body->release(); }
   void settle(std::exception_ptr error) noexcept { body->settle(std::move(error)); }
 
-  std::unique_ptr<Body> body;
+  std::unique_ptr<Body, Unbox> body;
 };
 
 template <typename Body>
