@@ -14,7 +14,7 @@ else
   | .advice[-1].recommended_threads as $advised
   | "\(.kind) from \(.threads): \(.advice | map("\(.verdict) \(.recommended_threads)") | join(", "))",
     "  cpu/runnable/contended/blocked: measured \(.measured | shares), truth \(.truth | shares)",
-    "  best \($best | round) a second; 90% of it from \($least) threads; textbook size \($cpus / ([.truth.cpu, 0.00001] | max) | round)",
+    "  best \($best | round) a second; 90% of it from \($least) threads; textbook size \($cpus * (1 - .truth.runnable) / ([.truth.cpu, 0.00001] | max) | round)",
     (select(right_verdict)
       | target("\(.kind), breakdown's worst error, points";
           [.measured as $measured | .truth | to_entries[] | 100 * (.value - $measured[.key]) | fabs] | max; "<="; 10),

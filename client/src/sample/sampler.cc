@@ -12,8 +12,8 @@ namespace {
 constexpr std::size_t kThreadsAtATime = 24;
 constexpr std::size_t kPoolsAtATime = 64;
 constexpr std::chrono::milliseconds kShortestRest{40};
-/// A read takes 5 to 10 µs, so this keeps them to about 0.2% of a core.
-constexpr std::chrono::milliseconds kRestPerRead{4};
+/// A read takes 5 to 12 µs, so this keeps them under 0.2% of a core.
+constexpr std::chrono::milliseconds kRestPerRead{7};
 
 [[gnu::destructor(101)]] void stop_sampler() {
   if (Sampler* sampler = PerProcess<Sampler>::peek()) sampler->stop();
