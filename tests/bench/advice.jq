@@ -7,7 +7,9 @@ def right_verdict: {cpu: "cpu_bound", mixed: "undersized", sleep: "undersized", 
   own_future: "undersized", mutex: "contended", connections: "contended"}[.kind];
 
 if .kind == "cost" then
-  target("reporting and sampling, \(.active) busy threads, % of a core"; .percent_of_a_core; "<="; 0.5)
+  target("reporting and sampling, \(.active) busy threads, % of a core"; .percent_of_a_core; "<=";
+    # Ten times the threads may cost twice as much: every report reads each thread's counts.
+    if .threads <= 200 then 0.5 else 1 end)
 else
   ([.sweep[]] | max) as $best
   | ([.sweep | to_entries[] | select(.value >= 0.9 * $best) | .key | tonumber] | min) as $least
