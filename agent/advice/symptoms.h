@@ -31,8 +31,10 @@ inline double shared_share(const Observation& seen) {
 inline bool is_saturated(const Observation& seen) {
   const bool backlog = seen.queued_share >= 0.8 && seen.mean_wait_seconds >= seen.task_seconds();
   const auto size = static_cast<double>(seen.size);
+  const bool always_queued =
+      seen.queued_share > 0.99 && seen.mean_wait_seconds >= 0.1 * seen.task_seconds();
   return seen.busy >= 0.97 * size || (backlog && seen.busy >= 0.7) ||
-         (seen.busy >= 0.85 * size && seen.rejected > 0.01 * seen.offered);
+         (seen.busy >= 0.85 * size && (always_queued || seen.rejected > 0.01 * seen.offered));
 }
 
 /// The threads that were really in play.

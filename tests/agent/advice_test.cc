@@ -100,6 +100,15 @@ TEST(Advisor, AMutexIsSureEnoughForMoreThanAStep) {
   EXPECT_EQ(diagnose({now}).threads, 2);
 }
 
+TEST(Advisor, AQueueThatIsNeverEmptyIsSaturationThoughTasksOutlastTheirWait) {
+  Observation now = ModelLoad{.offered = 1e4, .wait = 5}.at(1000);
+  now.busy = 940;
+  now.offered = now.completed;
+  now.rejected = 0;
+  now.mean_wait_seconds = 2.9;
+  EXPECT_EQ(diagnose({now}).verdict, Verdict::undersized);
+}
+
 TEST(Advisor, CallsThatAllTimeOutGetNoAdviceToGrow) {
   Observation now = ModelLoad{.offered = 100, .wait = 1}.at(10);
   now.failed = now.completed;

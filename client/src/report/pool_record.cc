@@ -206,7 +206,10 @@ PoolReport PoolRecord::report(TimePoint now) {
   report.config_changes = config_changes_;
   if (live_) {
     const CallingHost calling(calling_host_);
+    const TimePoint began = std::chrono::steady_clock::now();
     report.reading = live_->read();
+    // Reading many threads on a crowded machine takes a while, and busy time grows meanwhile.
+    report.taken_at = began + (std::chrono::steady_clock::now() - began) / 2;
     note_peak(now, higher_of(live_->take_peak(), report.reading.load));
     report.peak = peaks_.peak(now);
   }
