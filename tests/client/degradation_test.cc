@@ -84,6 +84,21 @@ TEST_F(Degradation, ALeaseIsReportedAndEndsByItselfWhileACallbackHangs) {
   EXPECT_THAT(told.entries(), ElementsAre(3, 1));
 }
 
+TEST_F(Degradation, ALeaseEndsWhileAProbesCallbackHoldsUpTheReporter) {
+  FakeAgent agent;
+  Gate gate;
+  const auto count_threads = [hang = gate.task()] {
+    if (degradation_level() > 0) hang();
+    return 1;
+  };
+  const Probe probe("holding-up", {.count_threads = count_threads});
+  // Long enough for a round of reports to begin.
+  agent.send(lease(3, 3s));
+  EXPECT_TRUE(gate.holds(1));
+  EXPECT_TRUE(eventually([] { return degradation_level() == 0; }));
+  gate.open();
+}
+
 TEST_F(Degradation, AWatchWaitsForItsCallAndThenLetsGoOfTheCaptures) {
   Gate gate;
   auto capture = std::make_shared<int>();

@@ -19,6 +19,7 @@
 #include "client/src/system/fork.h"
 #include "client/src/system/host_exit.h"
 #include "client/src/system/service_thread.h"
+#include "client/src/system/timer.h"
 #include "client/src/task/error_sink.h"
 #include "poolwatch/degradation.h"
 
@@ -127,6 +128,24 @@ void change_levels(Change change) {
   herald.publish();
 }
 
+/// The reporter ends a lease on time, unless a probe's callback holds it up. This looks once a
+/// second, for as long as there is a lease.
+class LeaseGuard {
+ public:
+  void arm() {
+    if (armed_.exchange(true)) return;
+    if (!run_punctually_at(time_after(std::chrono::seconds(1)), [this] { look(); })) armed_ = false;
+  }
+
+ private:
+  void look() {
+    armed_ = false;
+    if (expire_lease(std::chrono::steady_clock::now()) != TimePoint::max()) arm();
+  }
+
+  std::atomic<bool> armed_{false};
+};
+
 [[gnu::constructor(101)]] void drop_lease_in_children() {
   ::pthread_atfork(nullptr, nullptr, [] {
     process_levels.expire(TimePoint::max());
@@ -143,6 +162,7 @@ void change_levels(Change change) {
 
 void take_lease(Lease lease, TimePoint now) {
   change_levels([&] { process_levels.take(lease, now); });
+  if (lease.level > 0) PerProcess<LeaseGuard>::get().arm();
 }
 
 TimePoint expire_lease(TimePoint now) {
