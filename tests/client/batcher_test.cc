@@ -65,6 +65,28 @@ TEST(Batcher, ADueBatchStaysOpenWhileThePoolIsFull) {
   EXPECT_THAT(batches.entries(), ElementsAre(Numbers{1, 2}));
 }
 
+TEST(Batcher, ADueBatchIsNotRejectedWhenARivalTakesTheRoomOrTheTurnThatItSaw) {
+  for (const ExecutorOptions& options : {ExecutorOptions{.max_threads = 1, .queue_capacity = 1},
+                                         ExecutorOptions{.rate_limit = 20'000}}) {
+    std::atomic<int> handled{0};
+    std::atomic<int> rejected{0};
+    Executor pool("contested", options);
+    Batcher<int> batcher(
+        pool, {.max_delay = 0ms}, [&](auto&&) { ++handled; }, [&](auto&&...) { ++rejected; });
+    const std::jthread rival([&pool](const std::stop_token& stop) {
+      while (!stop.stop_requested()) {
+        if (!pool.try_post([] {})) std::this_thread::yield();
+      }
+    });
+    const auto end = std::chrono::steady_clock::now() + 1s;
+    for (int added = 0; std::chrono::steady_clock::now() < end; std::this_thread::sleep_for(50us)) {
+      if (handled + rejected < added) continue;
+      batcher.add(added++);
+    }
+    EXPECT_EQ(rejected, 0) << "of " << handled + rejected;
+  }
+}
+
 TEST(Batcher, AFullBlockingPoolTakesOneDueBatchAtATime) {
   Executor pool("kept-full", {.max_threads = 1, .queue_capacity = 0, .when_full = WhenFull::block});
   Batcher<int> batcher(pool, {.max_delay = 1ms}, [](auto&&) {});

@@ -21,8 +21,8 @@ struct BatcherOptions {
   std::optional<std::int64_t> max_items = {};
 
   /// Or when its first item is this old. While the pool is full or at a rate limit, such a batch
-  /// stays open rather than be rejected; under `block` and `caller_runs`, one at a time is queued
-  /// above capacity.
+  /// stays open rather than be rejected. It is queued above capacity or rate if another submitter
+  /// takes the room that it was about to, and one at a time under `block` and `caller_runs`.
   std::chrono::nanoseconds max_delay = std::chrono::milliseconds(10);
 
   /// For each batch's task.

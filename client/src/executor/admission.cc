@@ -88,7 +88,7 @@ std::optional<RejectReason> Pool::admit_by_policy(Arrival& arrival, bool patient
       return RejectReason::no_resources;
     }
     if (has_room()) break;
-    if (arrival.deadline == kMustRun) {
+    if (arrival.deadline == kMustRun || this_thread_context.saw_room_in == this) {
       gate_.note(crew_.waiting(static_cast<std::int64_t>(queue_.depth()) + 1), 0);
       break;
     }

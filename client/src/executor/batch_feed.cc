@@ -15,12 +15,12 @@ namespace poolwatch::detail {
 using internal::TimePoint;
 
 /// 1. A batch goes from `open_` to `closed_` to the pool. One thread at a time, the poster, takes
-/// them
-///    from `closed_`, so they keep their order though posting happens outside the lock.
+///    them from `closed_`, so they keep their order though posting happens outside the lock.
 /// 2. Other threads wait for the poster, which passes on a pool's back-pressure. The pool's own
-/// workers,
-///    whom the poster may be waiting for, post their batch past it instead; the timer comes back
-///    later.
+///    workers, whom the poster may be waiting for, post their batch past it instead; the timer
+///    comes back later.
+/// 3. The timer closes a batch only when it has seen that the pool would take it, and the pool then
+///    does, even if another submitter has come between.
 class BatchFeed::State : public std::enable_shared_from_this<State> {
  public:
   State(Executor& pool, const BatcherOptions& options, Factory factory)
@@ -67,6 +67,15 @@ class BatchFeed::State : public std::enable_shared_from_this<State> {
  private:
   using Locked = std::unique_lock<std::mutex>;
 
+  struct SawRoom {
+    explicit SawRoom(const internal::Pool* pool) {
+      internal::this_thread_context.saw_room_in = pool;
+    }
+    SawRoom(const SawRoom&) = delete;
+    SawRoom& operator=(const SawRoom&) = delete;
+    ~SawRoom() { internal::this_thread_context.saw_room_in = nullptr; }
+  };
+
   bool arm_timer(TimePoint when) {
     timer_armed_ = timer_armed_ || internal::run_at(when, [weak = weak_from_this()] {
                      if (const auto self = weak.lock()) self->on_timer();
@@ -101,7 +110,7 @@ class BatchFeed::State : public std::enable_shared_from_this<State> {
     if (other_is_posting && !timer_is_poster_ && pool_.running_in_this_thread()) {
       std::shared_ptr<Batch> batch = std::move(open_);
       lock.unlock();
-      if (batch) post(std::move(batch));
+      if (batch) post(std::move(batch), /*is_timed=*/false);
       return;
     }
     if (open_) closed_.push_back(std::move(open_));
@@ -117,8 +126,9 @@ class BatchFeed::State : public std::enable_shared_from_this<State> {
     while (!closed_.empty()) {
       std::shared_ptr<Batch> batch = std::move(closed_.front());
       closed_.pop_front();
+      const bool is_timed = batch == last_timed_.lock();
       lock.unlock();
-      post(std::move(batch));
+      post(std::move(batch), is_timed);
       lock.lock();
     }
     poster_ = {};
@@ -128,13 +138,14 @@ class BatchFeed::State : public std::enable_shared_from_this<State> {
   }
 
   // NOLINTNEXTLINE(performance-unnecessary-value-param): it must be let go outside the lock.
-  void post(std::shared_ptr<Batch> batch) noexcept {
+  void post(std::shared_ptr<Batch> batch, bool is_timed) noexcept {
     // A batch is many submitters' work, and must not inherit the task-locals of the last.
     internal::TaskFrame blank;
     blank.outer = std::exchange(internal::this_thread_context.frame, &blank);
     pool_.impl_->pool().instruments().errors().guard([&] {
       const auto reject = [batch](const Rejected& rejected) { batch->reject(rejected); };
       try {
+        const SawRoom saw_room(is_timed ? &pool_.impl_->pool() : nullptr);
         pool_.post({.tag = options_.tag, .priority = options_.priority, .on_rejected = reject},
                    [batch] { batch->handle(); });
       } catch (const Rejected& rejected) {

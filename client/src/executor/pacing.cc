@@ -11,7 +11,8 @@ std::optional<RejectReason> Pool::pass_limits(Arrival& arrival, bool patient, Lo
   for (std::int64_t ahead = paced_submitters_; !closed_;) {
     const auto excess = rates_.find_excess(arrival.tag(), ahead, check_limits_now());
     if (!excess) return std::nullopt;
-    if (!patient || !holds_submitters()) return excess->reason;
+    const bool saw_its_turn = this_thread_context.saw_room_in == this;
+    if (!saw_its_turn && (!patient || !holds_submitters())) return excess->reason;
     if (is_overdue(0, arrival.deadline, 0)) return RejectReason::expired;
     // The timer must be held up by no pool. Its task leaves a debt.
     if (ServiceThread::is_current()) {

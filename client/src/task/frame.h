@@ -44,6 +44,9 @@ struct ThreadContext {
   const void* employer = nullptr;
   /// The pool whose rejected task this thread is disposing of.
   const void* disposing_for = nullptr;
+  /// The pool in which this thread has just seen room, and a turn, for a task that must not be
+  /// refused because another submitter was quicker.
+  const void* saw_room_in = nullptr;
 };
 inline constinit thread_local ThreadContext this_thread_context;
 
