@@ -147,9 +147,7 @@ DegradationLayer::Watch& DegradationLayer::watch_of(const ProcessSnapshot& proce
                                   ? std::min(given.level, *process.degradation_level)
                                   : 0;
   if (given.level > 0) store_at_ = now;
-  Watch watch{process.process_id,
-              ProcessLevel(is_manual ? 0 : level, std::move(given.own_capacities)),
-              Lease{level, now, {}}};
+  Watch watch{process.process_id, ProcessLevel(is_manual ? 0 : level), Lease{level, now, {}}};
   return watches_.emplace(process.key, std::move(watch)).first->second;
 }
 
@@ -189,8 +187,7 @@ void DegradationLayer::store_given_levels() {
   for (const auto& [key, watch] : watches_) {
     if (watch.lease.level == 0) continue;
     // It is renewed until the next write, and then lasts.
-    levels.push_back({watch.process_id, watch.lease.level, watch.seen_at + 2 * kLevelLease,
-                      watch.measured.own_capacities()});
+    levels.push_back({watch.process_id, watch.lease.level, watch.seen_at + 2 * kLevelLease});
   }
   for (const auto& [process_id, given] : unclaimed_) levels.push_back(given);
   store_at_ = levels.empty() ? Instant::max() : now + kLevelLease;

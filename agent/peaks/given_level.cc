@@ -9,14 +9,8 @@
 namespace poolwatch::agent {
 
 GivenLevel GivenLevel::read(const Json::Value& item, const Clock& clock) {
-  GivenLevel given{stored_text(item, "process_id"),
-                   std::min(stored_index(item, "level"), kHighestLevel),
-                   stored_instant(item, "void_at_ms", clock),
-                   {}};
-  for (const Json::Value& queue : item["queues"]) {
-    given.own_capacities[stored_text(queue, "pool")] = queue["capacity"].asInt64();
-  }
-  return given;
+  return {stored_text(item, "process_id"), std::min(stored_index(item, "level"), kHighestLevel),
+          stored_instant(item, "void_at_ms", clock)};
 }
 
 Json::Value GivenLevel::write(const Clock& clock) const {
@@ -24,11 +18,6 @@ Json::Value GivenLevel::write(const Clock& clock) const {
   item["process_id"] = process_id;
   item["level"] = level;
   store_instant(item, "void_at_ms", void_at, clock);
-  for (const auto& [pool, capacity] : own_capacities) {
-    Json::Value& queue = item["queues"].append(Json::objectValue);
-    queue["pool"] = pool;
-    queue["capacity"] = capacity;
-  }
   return item;
 }
 

@@ -4,19 +4,18 @@
 #include <string>
 #include <vector>
 
-#include "agent/peaks/signals.h"
+#include "agent/ingest/snapshot.h"
 #include "agent/policy/policy.h"
 
 namespace poolwatch::agent {
 
 /// What the next agent needs to carry on with a degraded process. The process's reports do not have
-/// it: their level may be the application's own, and a preset hides the capacity below it.
+/// it: their level may be the application's own.
 struct GivenLevel {
   std::string process_id;
   std::uint32_t level = 0;
   /// By then its lease has surely ended.
   Instant void_at;
-  QueueCapacities own_capacities;
 
   static GivenLevel read(const Json::Value& item, const Clock& clock);
   Json::Value write(const Clock& clock) const;

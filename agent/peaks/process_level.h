@@ -25,8 +25,7 @@ struct RuleStatus {
 class ProcessLevel {
  public:
   /// Rules up to `inherited` hold at first, as they may have for the agent before this one.
-  ProcessLevel(std::uint32_t inherited, QueueCapacities own_capacities)
-      : inherited_(inherited), signals_(std::move(own_capacities)) {}
+  explicit ProcessLevel(std::uint32_t inherited) : inherited_(inherited) {}
 
   /// Call it about once a second, with the process's live pools and breakers.
   void step(const Policy& policy, const ProcessSnapshot& process,
@@ -36,7 +35,6 @@ class ProcessLevel {
   /// What brought the level about.
   const std::string& cause() const { return cause_; }
   const std::vector<RuleStatus>& rules() const { return statuses_; }
-  const QueueCapacities& own_capacities() const { return signals_.own_capacities(); }
 
  private:
   /// A rule keeps its state through an edit of the policy, of its own thresholds too. The last

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "agent/control/layer_source.h"
+#include "agent/control/settings_json.h"
 #include "agent/policy/entry_layers.h"
 
 namespace poolwatch::agent {
@@ -47,6 +48,16 @@ double count_rise(const NamedCounts& before, const NamedCounts& after, std::stri
 bool is_set_by_level(const PoolSnapshot& pool, SettingId id) {
   const wire::Setting* setting = setting_of(pool, id);
   return setting != nullptr && setting->layer() == kDegradation;
+}
+
+std::optional<std::int64_t> capacity_without_level(const wire::Configuration& pool) {
+  std::optional<std::int64_t> capacity;
+  if (pool.has_code_queue_capacity()) capacity = pool.code_queue_capacity();
+  for (const wire::Layer& layer : pool.layers()) {
+    if (layer.name() == kDegradation || !layer.refusal().empty()) continue;
+    if (const auto given = values_of(layer.settings())[SettingId::queue_capacity]) capacity = given;
+  }
+  return capacity;
 }
 
 /// To a millionth of a percent, so that a signal right at its threshold is not a hair above it.
@@ -101,7 +112,6 @@ void ProcessSignals::observe(const ProcessSnapshot& process,
                              const std::vector<PoolPointer>& members, Instant now) {
   fresh_ = now - process.reported_at <= kSignalLife;
   if (process.cpu) observe_cpu(*process.cpu);
-  observe_capacities(members);
 
   std::set<std::string_view> degraded_pools;
   std::set<std::string_view> with_degraded_timeout;
@@ -131,16 +141,6 @@ void ProcessSignals::observe(const ProcessSnapshot& process,
         source.steps.back().shed > kSheddingShare * source.steps.back().offered) {
       shedding_ = true;
     }
-  }
-}
-
-void ProcessSignals::observe_capacities(const std::vector<PoolPointer>& members) {
-  QueueCapacities earlier = std::exchange(own_capacities_, {});
-  for (const PoolPointer& member : members) {
-    const wire::Setting* capacity = setting_of(*member, SettingId::queue_capacity);
-    if (capacity == nullptr) continue;
-    own_capacities_.insert(earlier.extract(member->name));
-    if (capacity->layer() != kDegradation) own_capacities_[member->name] = capacity->value();
   }
 }
 
@@ -181,8 +181,8 @@ std::optional<SignalSample> ProcessSignals::sample(const DegradationRule& rule) 
       };
       worst.percent = std::max(worst.percent, fill(capacity->value()));
       // A backlog that fits only in a preset's longer queue is no recovery.
-      if (const auto own = own_capacities_.find(key.second); own != own_capacities_.end()) {
-        worst.unaided_percent = std::max(worst.unaided_percent, fill(own->second));
+      if (const auto own = capacity_without_level(source.last->report().configuration())) {
+        worst.unaided_percent = std::max(worst.unaided_percent, fill(*own));
       }
     }
   }

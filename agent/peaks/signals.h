@@ -13,25 +13,18 @@ namespace poolwatch::agent {
 /// A report older than this says nothing about the present.
 inline constexpr std::chrono::seconds kSignalLife{5};
 
-/// By pool: the last capacity that did not come from a level.
-using QueueCapacities = std::map<std::string, std::int64_t>;
-
 /// What degradation rules measure in one process.
 ///
 /// What a level's own presets turn away is never an error, or the level would hold itself up, and
 /// one level would bring about the next. It counts as shedding.
 class ProcessSignals {
  public:
-  explicit ProcessSignals(QueueCapacities own_capacities = {})
-      : own_capacities_(std::move(own_capacities)) {}
-
   /// Call it about once a second, with the process's live pools and breakers.
   void observe(const ProcessSnapshot& process, const std::vector<PoolPointer>& members,
                Instant now);
 
   /// Of the worst pool or breaker that the rule is about. Nothing if the reports are stale.
   std::optional<SignalSample> sample(const DegradationRule& rule) const;
-  const QueueCapacities& own_capacities() const { return own_capacities_; }
 
  private:
   /// What happened between two reports.
@@ -56,14 +49,12 @@ class ProcessSignals {
   static Step breaker_step(const PoolSnapshot& before, const PoolSnapshot& after,
                            bool pool_degraded);
   void observe_cpu(const wire::ProcessCpu& cpu);
-  void observe_capacities(const std::vector<PoolPointer>& members);
 
   bool fresh_ = false;
   bool shedding_ = false;
   std::optional<wire::ProcessCpu> cpu_;
   double cpu_percent_ = 0;
   std::map<std::pair<Subject, std::string>, Source> sources_;
-  QueueCapacities own_capacities_;
 };
 
 }  // namespace poolwatch::agent

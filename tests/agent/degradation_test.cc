@@ -9,7 +9,7 @@ namespace {
 constexpr const char* kLevelsPolicy = R"(
 presets:
   small: {pools: [{pool: settle, max_threads: 3}], breakers: [{breaker: pay, timeout: 100ms}]}
-  shed: {pools: [{pool: settle, rate_limit: 50/s, queue_capacity: 1000}]}
+  shed: {pools: [{pool: "settle*", rate_limit: 50/s, queue_capacity: 1000}]}
 degradation:
   - {level: 1, cpu_above: 80%, for: 30s, presets: small}
   - {level: 2, queue_above: 80%, presets: shed}
@@ -100,7 +100,6 @@ TEST_F(Levels, ALongerQueueIsNoRecovery) {
   EXPECT_EQ(setting("queue_capacity"), 1000);
   EXPECT_EQ(setting("max_threads"), 3);
   EXPECT_EQ(count_level_changes(200s, [] {}), 0);
-  // The pool no longer reports its own capacity.
   advance(10s);
   EXPECT_EQ(count_level_changes(100s, [] {}), 0) << "after a gap in the reports";
   restart();
@@ -109,6 +108,21 @@ TEST_F(Levels, ALongerQueueIsNoRecovery) {
   queue(0);
   pass(61s);
   EXPECT_EQ(level(), 0);
+}
+
+TEST_F(Levels, NorIsItForAPoolThatBeginsDuringTheLevel) {
+  queue(81);
+  pass(11s);
+  ASSERT_EQ(level(), 2);
+  queue(0);
+  shop.add_pool("settle-2").mutable_gauges()->set_queue_size(90);
+  say(shop, shop.report("settle-2"));
+  ASSERT_EQ(shop.setting("settle-2", "queue_capacity"), 1000);
+  EXPECT_EQ(count_level_changes(200s, [] {}), 0);
+
+  ASSERT_EQ(patch(R"({"queue_capacity": 500})", "settle-2").status, 200);
+  pass(61s);
+  EXPECT_EQ(level(), 0) << "an operator's longer queue is the pool's own";
 }
 
 TEST_F(Levels, SheddingHoldsALevelButNotForEverAndIsNoError) {

@@ -123,6 +123,9 @@ wire::Configuration FakeProcess::merge(const wire::SetLayers& stack, wire::Subje
     put_setting(*merged.mutable_bounds(), "max_threads", bound, "");
   }
   merged.set_code_max_threads(code_max_threads);
+  if (const auto queue = more_settings.find("queue_capacity"); queue != more_settings.end()) {
+    merged.set_code_queue_capacity(queue->second);
+  }
   *merged.mutable_layers() = stack.layers();
   for (wire::Layer& layer : *merged.mutable_layers()) {
     auto wanted = layer.settings();

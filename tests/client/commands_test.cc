@@ -21,7 +21,8 @@ wire::AgentMessage welcome_as(std::uint32_t index) {
 
 TEST(Commands, TheCodesOwnSizeIsReportedBeneathALayer) {
   FakeAgent agent;
-  const Executor pool("beneath", {.core_threads = 3});
+  const Executor pool("beneath", {.core_threads = 3, .queue_capacity = 7});
+  EXPECT_EQ(agent.ask(set_one("beneath", "queue_capacity", 9)).after().code_queue_capacity(), 7);
   EXPECT_EQ(agent.ask(set_one("beneath", "max_threads", 9)).after().code_max_threads(), 3);
 }
 

@@ -68,6 +68,7 @@ void add_configuration(pbf_writer& parent, protozero::pbf_tag_type field,
     }
     add_settings(out, 3, configuration.bounds);
     if (configuration.code_max_threads) out.add_int64(4, *configuration.code_max_threads);
+    if (configuration.code_queue_capacity) out.add_int64(5, *configuration.code_queue_capacity);
   });
 }
 

@@ -156,6 +156,7 @@ Configuration merge(const CodeLayer& code, std::span<const Layer> layers, TimePo
   Configuration merged{
       .values = own, .sources = {}, .layers = {}, .bounds = upper_bounds(code, own)};
   merged.code_max_threads = own[SettingId::max_threads];
+  merged.code_queue_capacity = own[SettingId::queue_capacity];
   for (const SettingSpec& spec : kSettings) {
     merged.sources[spec.id] = kCodeSource;
     if (!own[spec.id] || !code.resizable) merged.bounds[spec.id].reset();

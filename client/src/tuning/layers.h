@@ -70,6 +70,7 @@ struct Configuration {
   std::vector<Layer> layers;
   SettingValues bounds;
   std::optional<std::int64_t> code_max_threads = {};
+  std::optional<std::int64_t> code_queue_capacity = {};
   bool operator==(const Configuration&) const = default;
 };
 
