@@ -6,11 +6,22 @@
 namespace poolwatch::agent {
 namespace {
 
-TableRow change_row(const Json::Value& change) {
-  std::string processes;
-  for (const Json::Value& index : change["process_indexes"]) {
-    processes.append(processes.empty() ? "" : ",").append(index.asString());
+/// Such as "0-199,204", for indexes in rising order.
+std::string indexes_cell(const Json::Value& indexes) {
+  std::string cell;
+  for (Json::ArrayIndex i = 0; i < indexes.size(); ++i) {
+    const bool inside_run =
+        i > 0 && i + 1 < indexes.size() && indexes[i + 1].asInt64() == indexes[i - 1].asInt64() + 2;
+    if (inside_run) {
+      cell.back() = '-';
+    } else {
+      cell += indexes[i].asString() + ',';
+    }
   }
+  return cell.empty() ? "-" : cell.substr(0, cell.size() - 1);
+}
+
+TableRow change_row(const Json::Value& change) {
   std::string source = change["source"].asString();
   if (change.isMember("action")) source += " " + change["action"].asString();
   if (change.isMember("preset")) source += " (preset " + change["preset"].asString() + ")";
@@ -18,7 +29,7 @@ TableRow change_row(const Json::Value& change) {
   if (change.isMember("ttl")) what += " for " + change["ttl"].asString();
   return {change["time"].asString(),
           change["application"].asString(),
-          processes.empty() ? "-" : processes,
+          indexes_cell(change["process_indexes"]),
           member_cell(change),
           source,
           what,

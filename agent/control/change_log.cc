@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 
 #include "agent/control/layer_source.h"
@@ -14,6 +15,8 @@
 
 namespace poolwatch::agent {
 namespace {
+
+constexpr std::chrono::seconds kSharingTime{2};
 
 void append_part(std::string& text, std::string_view separator, std::string_view part) {
   if (!part.empty()) text.append(text.empty() ? "" : separator).append(part);
@@ -31,6 +34,30 @@ std::string preset_of(const PoolSnapshot& pool, std::string_view kind) {
 std::string_view account_of(std::string_view source) {
   if (source == kManual) return kManual;
   return source == kAutotune ? kAutotune : "";
+}
+
+bool are_alike(const Change& one, const Change& other) {
+  const auto terms = [](const Change& change) {
+    return std::tie(change.source, change.action, change.ttl, change.reason, change.preset,
+                    change.difference);
+  };
+  return !one.process_indexes.empty() && !other.process_indexes.empty() &&
+         terms(one) == terms(other);
+}
+
+Json::Value change_json(const Change& change, WallTime time) {
+  Json::Value entry;
+  entry["time"] = format_time(time);
+  entry["source"] = change.source;
+  if (!change.action.empty()) entry["action"] = change.action;
+  write_key(change.key, entry);
+  Json::Value& indexes = entry["process_indexes"] = Json::arrayValue;
+  for (const std::uint32_t index : change.process_indexes) indexes.append(index);
+  entry["settings"] = change.difference;
+  if (change.ttl) entry["ttl"] = contract::format_duration(*change.ttl);
+  if (!change.reason.empty()) entry["reason"] = change.reason;
+  if (!change.preset.empty()) entry["preset"] = change.preset;
+  return entry;
 }
 
 }  // namespace
@@ -56,25 +83,38 @@ ChangeLog::ChangeLog(StateDirectory& state, const Clock& clock)
 }
 
 void ChangeLog::record(const Change& change) {
-  Json::Value entry;
-  entry["time"] = format_time(clock_.wall_now());
-  entry["source"] = change.source;
-  if (!change.action.empty()) entry["action"] = change.action;
-  write_key(change.key, entry);
-  Json::Value& indexes = entry["process_indexes"] = Json::arrayValue;
-  for (const std::uint32_t index : change.process_indexes) indexes.append(index);
-  entry["settings"] = change.difference;
-  if (change.ttl) entry["ttl"] = contract::format_duration(*change.ttl);
-  if (!change.reason.empty()) entry["reason"] = change.reason;
-  if (!change.preset.empty()) entry["preset"] = change.preset;
+  {
+    const std::scoped_lock lock(mutex_);
+    unsaved_ = true;
+    if (share_entry(change)) return;
+    auto recent = std::make_unique<Recent>(Recent{change, clock_.now(), clock_.wall_now()});
+    append(change_json(change, recent->time));
+    entries_.back().recent = std::move(recent);
+  }
   log_info(fmt::format("{}{} of {}: {} ({})",
                        change.key.subject == Subject::breaker ? "breaker " : "", change.key.pool,
                        change.key.application, describe_difference(change.difference),
                        change.source));
+}
 
-  const std::scoped_lock lock(mutex_);
-  append(entry);
-  unsaved_ = true;
+bool ChangeLog::share_entry(const Change& change) {
+  const Instant horizon = clock_.now() - kSharingTime;
+  for (Entry& entry : entries_) {
+    if (entry.recent && entry.recent->at < horizon) entry.recent.reset();
+  }
+  for (auto entry = entries_.rbegin(); entry != entries_.rend() && entry->recent; ++entry) {
+    Change& earlier = entry->recent->change;
+    std::vector<std::uint32_t>& indexes = earlier.process_indexes;
+    if (earlier.key != change.key) continue;
+    // The changes of one process keep their order.
+    if (std::ranges::find_first_of(indexes, change.process_indexes) != indexes.end()) return false;
+    if (!are_alike(earlier, change)) continue;
+    indexes.insert(indexes.end(), change.process_indexes.begin(), change.process_indexes.end());
+    std::ranges::sort(indexes);
+    entry->line = to_line(change_json(earlier, entry->recent->time));
+    return true;
+  }
+  return false;
 }
 
 void ChangeLog::append(const Json::Value& entry) {

@@ -3,6 +3,7 @@
 #include <json/value.h>
 
 #include <deque>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <span>
@@ -35,6 +36,7 @@ std::uint64_t changes_from(const PoolSnapshot& pool, std::string_view source);
 
 /// The latest changes, in memory and in changes.json. Manual changes have an allowance of their
 /// own, and so have autotune's: what changes all the time cannot push out what an operator did.
+/// Processes that change alike at one time share an entry, so a large fleet fills it no sooner.
 class ChangeLog {
  public:
   static constexpr std::size_t kAllowance = 250;
@@ -53,13 +55,21 @@ class ChangeLog {
   void save_if_changed();
 
  private:
+  struct Recent {
+    Change change;
+    Instant at;
+    WallTime time;
+  };
   /// Kept as text: every resize saves the whole log, and must not pay to encode it again.
   struct Entry {
     /// Whose allowance it counts against.
     std::string_view account;
     std::string line;
+    /// While other processes may yet come to share it.
+    std::unique_ptr<Recent> recent = {};
   };
 
+  bool share_entry(const Change& change);
   void append(const Json::Value& entry);
   std::vector<std::string> lines() const;
 

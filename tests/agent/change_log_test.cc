@@ -1,3 +1,6 @@
+#include <ranges>
+
+#include "agent/json.h"
 #include "tests/agent/core_rig.h"
 
 namespace poolwatch::agent {
@@ -39,6 +42,35 @@ TEST_F(ChangeHistory, RecordsWhatCodeAndExpiryChange) {
   EXPECT_EQ(changes()[0]["source"], "code");
   EXPECT_EQ(changes()[2]["source"], "expiry");
   EXPECT_EQ(changes()[2]["settings"], json(R"({"max_threads": {"before": 16, "after": 6}})"));
+}
+
+TEST_F(ChangeHistory, WhatManyProcessesDoAlikeAtOneTimeIsOneEntry) {
+  std::vector<Client*> fleet(300);
+  for (Client*& client : fleet) client = &join();
+  for (Client* client : std::views::reverse(fleet)) reconfigure(*client, 6);
+  advance(1s);
+  restart();
+  const Json::Value logged = changes();
+  ASSERT_EQ(logged.size(), 1U);
+  ASSERT_EQ(logged[0]["process_indexes"].size(), 300U);
+  for (int i = 0; i < 300; ++i) EXPECT_EQ(logged[0]["process_indexes"][i], i);
+}
+
+TEST_F(ChangeHistory, SharingAnEntryMovesNoChangeFarInTimeNorPastAnotherOfItsProcess) {
+  Client& first = join();
+  Client& second = join();
+  Client& late = join();
+  reconfigure(first, 6);
+  reconfigure(second, 5);
+  reconfigure(second, 4);
+  reconfigure(second, 6);
+  advance(3s);
+  reconfigure(late, 6);
+  std::string told;
+  for (const Json::Value& one : changes()) {
+    told += to_line(one["process_indexes"]) + to_line(one["settings"]["max_threads"]["after"]);
+  }
+  EXPECT_EQ(told, "[0]6[1]5[1]4[1]6[2]6");
 }
 
 TEST_F(ChangeHistory, BusyCodeCannotPushOutWhatAnOperatorDid) {

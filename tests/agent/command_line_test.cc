@@ -32,6 +32,18 @@ TEST_F(CommandLine, ResizesShowsAndResets) {
                     "manual resize  core_threads 2 -> 8, max_threads 4 -> 16  lunch\n"));
 }
 
+TEST_F(CommandLine, ShowsTheProcessesOfAChangeInRuns) {
+  std::list<SocketClient> fleet;
+  for (const std::uint32_t index : {0, 1, 2, 3, 5, 7, 8, 10, 11, 12}) {
+    FakeProcess process("shop", std::to_string(index), {"settle"});
+    process.index = index;
+    fleet.emplace_back(options.socket, std::move(process));
+  }
+  ASSERT_TRUE(await_metric("poolwatch_agent_pools", 10));
+  poolwatch({"resize", "settle", "--max", "16"});
+  EXPECT_TRUE(holds(poolwatch({"changes"}).out, "  0-3,5,7,8,10-12  "));
+}
+
 TEST_F(CommandLine, ForcesShowsAndResetsABreaker) {
   FakeProcess process("shop", "id", {});
   wire::BreakerReport& report = *process.add_breaker("pay").mutable_breaker();

@@ -1,5 +1,5 @@
 import { byId, empty, html, show, table } from './dom.js';
-import { ABSENT, clock, count } from './format.js';
+import { ABSENT, clock, count, runs } from './format.js';
 
 const MOST_CHANGES = 100;
 
@@ -49,9 +49,7 @@ export function showChanges(answer) {
         html(
           'small',
           '',
-          [change.application, change.process_indexes.join(', ')]
-            .filter(Boolean)
-            .join(' · process '),
+          [change.application, runs(change.process_indexes)].filter(Boolean).join(' · process '),
         ),
       ),
       [change.source, change.action, change.preset, change.ttl && `for ${change.ttl}`]

@@ -47,6 +47,13 @@ export const words = (name) =>
 /** @param {number} number @param {string} noun */
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? '' : 's'}`;
 
+/** Such as "0–199, 204". @param {number[]} rising */
+export const runs = (rising) =>
+  rising
+    .map((one, i) => (rising[i - 1] === one - 1 && rising[i + 1] === one + 1 ? '–' : one))
+    .join(', ')
+    .replace(/(, –)+, /g, '–');
+
 /** @param {Settings} settings */
 export const settingsText = (settings) =>
   Object.entries(settings)
