@@ -88,6 +88,7 @@ add_library(poolwatch_agent STATIC
   autotune/autotune_layer.cc
   autotune/autotune_views.cc
   autotune/leeway.cc
+  autotune/lessons.cc
   autotune/recent_load.cc
   autotune/trial.cc
   autotune/tuner.cc

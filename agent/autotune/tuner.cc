@@ -10,18 +10,12 @@ namespace {
 
 /// No step multiplies or divides the size by more.
 constexpr std::int64_t kLongestStep = 4;
-constexpr int kMostFailedSteps = 3;
-constexpr std::size_t kMostSizesKnown = 16;
 /// A limit elsewhere can be lifted without any sign here, so lessons do not last for ever.
 constexpr std::chrono::minutes kLessonsLast{10};
 /// Advice must stand for two reports, so that the onset of a hang is not taken for more work.
 constexpr std::chrono::milliseconds kAdviceStands{900};
 constexpr std::chrono::seconds kTimeToSettle{3};
 constexpr double kCatchUpSeconds = 0.5;
-/// A second trial risks a fifth of the throughput at most, and only where many threads are at
-/// stake.
-constexpr double kNearMiss = 0.8;
-constexpr std::int64_t kSizeWorthADoubt = 16;
 constexpr std::chrono::seconds kShortestCalm{15};
 constexpr std::chrono::minutes kLongestCalm{16};
 
@@ -54,7 +48,7 @@ void Tuner::fit(const Leeway& leeway, Instant now) {
   if (size == size_ && leeway == old) return;
   // A trial could not be taken back to a size that is no longer allowed.
   trial_.reset();
-  lessons_ = {};
+  forget();
   calm_.reset();
   if (size == size_) return;
   move_to(size,
@@ -77,7 +71,7 @@ void Tuner::record(const LoadPoint& point, std::int64_t reported_size) {
     if (!finding) return;
     end_trial(*finding, point.time);
   }
-  if (point.time - lessons_.last_step >= kLessonsLast) lessons_ = {};
+  if (point.time - last_step_ >= kLessonsLast) forget();
   const std::optional<Observation> now = load_.window();
   if (now && notice_change(*now)) return;
   if (meet_surge()) return;
@@ -89,6 +83,12 @@ void Tuner::record(const LoadPoint& point, std::int64_t reported_size) {
   if (!trial_) give_back(point.time);
 }
 
+void Tuner::forget() {
+  lessons_ = {};
+  settled_.reset();
+  last_step_ = {};
+}
+
 void Tuner::move_to(std::int64_t size, std::string reason, Instant now) {
   size_ = size;
   reason_ = std::move(reason);
@@ -97,13 +97,13 @@ void Tuner::move_to(std::int64_t size, std::string reason, Instant now) {
   load_.restart(size_, now + std::chrono::duration_cast<Duration>(settling));
   first_at_size_.reset();
   urged_.reset();
-  lessons_.settled.reset();
+  settled_.reset();
 }
 
 void Tuner::begin_trial(const Observation& before, std::int64_t threads, const std::string& why) {
   const Instant now = before.ended_at;
   trial_ = Trial{before, threads, now};
-  lessons_.last_step = now;
+  last_step_ = now;
   note_ = "It is checking whether the last step helped.";
   if (trial_->grows() || symptom::is_saturated(before)) {
     // Load that comes and goes keeps its threads for longer each time.
@@ -123,12 +123,12 @@ void Tuner::end_trial(const Trial::Finding& finding, Instant now) {
   const std::optional<Observation>& after = finding.after;
   if (finding.kind == Trial::Finding::Kind::helped) {
     ++kept_;
-    remember(before);
+    lessons_.remember(before);
     has_grown_ = trial.grows();
     if (!symptom::is_saturated(before) || !after) return;
     // More threads do not make a task quicker, nor change its kind: something else did.
     const bool quicker = trial.grows() && 1.4 * after->task_seconds() < before.task_seconds();
-    if (quicker || (after->seconds > 1.5 && symptom::work_differs(before, *after))) lessons_ = {};
+    if (quicker || (after->seconds > 1.5 && symptom::work_differs(before, *after))) forget();
     // The advice has just been proved right, and need not stand again.
     urged_ = {now - kAdviceStands, trial.grows()};
     return;
@@ -140,27 +140,16 @@ void Tuner::end_trial(const Trial::Finding& finding, Instant now) {
       fmt::format("took back the step to {}: {}", phrase::threads(trial.threads), finding.cause),
       now);
   if (finding.kind == Trial::Finding::Kind::moot) return;
-  (trial.grows() ? lessons_.too_many : lessons_.too_few) = trial;
-  ++lessons_.failures;
-  if (after) remember(*after);
-  if (!trial.grows() && symptom::is_saturated(before)) lessons_.just_failed = after;
+  lessons_.note_failure(trial, after);
   // If the old size does not do what it did, it was the tasks that changed, and the step is
   // acquitted.
   if (before.completed > 0) first_at_size_ = before;
 }
 
-void Tuner::remember(const Observation& seen) {
-  if (seen.completed == 0 || seen.busy == 0) return;
-  std::vector<Observation>& sizes = lessons_.other_sizes;
-  std::erase_if(sizes, [&](const Observation& old) { return old.size == seen.size; });
-  if (sizes.size() == kMostSizesKnown) sizes.erase(sizes.begin());
-  sizes.push_back(seen);
-}
-
 bool Tuner::notice_change(const Observation& now) {
   if (first_at_size_ && symptom::tasks_differ(*first_at_size_, now)) {
     // This window has some of the old tasks and some of the new.
-    lessons_ = {};
+    forget();
     load_.restart(size_, now.ended_at);
     first_at_size_.reset();
     known_.reset();
@@ -170,23 +159,7 @@ bool Tuner::notice_change(const Observation& now) {
   }
   if (!first_at_size_) first_at_size_ = now;
   known_ = now;
-  // A step down is also acquitted if it only looked bad beside a lucky window.
-  if (const auto tried = std::exchange(lessons_.just_failed, std::nullopt);
-      tried && symptom::is_saturated(now) && symptom::does_as_much(*tried, now)) {
-    lessons_.too_few.reset();
-  }
-  // A ceiling outlasts a lull. What was found of a pool that kept up holds only for that load.
-  for (std::optional<Trial>* failed : {&lessons_.too_many, &lessons_.too_few}) {
-    if (!*failed) continue;
-    const Observation& then = (*failed)->before;
-    const bool outdated =
-        symptom::is_saturated(then)
-            ? !(*failed)->grows() && 1.3 * now.offered < then.completed
-            : symptom::differ_by(1.3, now.offered, then.offered) || symptom::is_saturated(now);
-    if (!outdated) continue;
-    failed->reset();
-    lessons_.failures = 0;
-  }
+  lessons_.review(now);
   return false;
 }
 
@@ -243,32 +216,17 @@ void Tuner::follow_advice(const Observation& now) {
   begin_trial(now, threads, describe_step(advice, now));
 }
 
-/// The advisor never goes down to a size that did less, though that may have been one unlucky
-/// window far above the limit. A size that fell short by little costs little to try once more.
 bool Tuner::look_again_below(const Observation& now) {
-  if (size_ < kSizeWorthADoubt || lessons_.failures >= kMostFailedSteps ||
-      !symptom::is_saturated(now)) {
-    return false;
-  }
-  const Observation* below = nullptr;
-  for (const Observation& other : lessons_.other_sizes) {
-    if (other.size < size_ && (below == nullptr || other.size > below->size)) below = &other;
-  }
-  if (below == nullptr || below->size == lessons_.retried || below->size < leeway_.least ||
-      below->size * kLongestStep < size_ || !symptom::is_saturated(*below) ||
-      below->completed < kNearMiss * now.completed) {
-    return false;
-  }
-  lessons_.retried = below->size;
-  lessons_.too_few.reset();
-  begin_trial(now, below->size,
+  const auto threads = lessons_.take_retry(size_, lowest_step(), now);
+  if (!threads) return false;
+  begin_trial(now, *threads,
               fmt::format("contended: {} did nearly as much, and chance may explain the rest",
-                          phrase::threads(below->size)));
+                          phrase::threads(*threads)));
   return true;
 }
 
 bool Tuner::is_settled(const Observation& now, bool advised_to_stay) {
-  std::optional<Observation>& then = lessons_.settled;
+  std::optional<Observation>& then = settled_;
   const bool is_same = then && symptom::is_saturated(now) &&
                        !symptom::differ_by(1.3, now.offered, then->offered) &&
                        !symptom::differ_by(1.3, now.succeeded(), then->succeeded());
@@ -324,28 +282,18 @@ void Tuner::give_back(Instant now) {
 
 Diagnosis Tuner::advice_on(const Observation& now, std::optional<double> catch_up_seconds) const {
   LoadEvidence evidence{
-      .now = now, .other_sizes = lessons_.other_sizes, .catch_up_seconds = catch_up_seconds};
+      .now = now, .other_sizes = lessons_.sizes_seen(), .catch_up_seconds = catch_up_seconds};
   std::erase_if(evidence.other_sizes, [&](const Observation& old) { return old.size == size_; });
   return diagnose(evidence);
 }
 
+std::int64_t Tuner::lowest_step() const {
+  return std::max((size_ + kLongestStep - 1) / kLongestStep, leeway_.least);
+}
+
 std::int64_t Tuner::step_towards(std::int64_t wanted, const Observation& now) const {
-  if (lessons_.failures >= kMostFailedSteps) return size_;
-  std::int64_t threads =
-      std::clamp(wanted, (size_ + kLongestStep - 1) / kLongestStep, size_ * kLongestStep);
-  threads = std::clamp(threads, leeway_.least, leeway_.most);
-  if (const auto& failed = lessons_.too_many;
-      failed && threads > size_ && threads >= failed->threads &&
-      (symptom::is_saturated(failed->before) || !symptom::is_saturated(now))) {
-    return size_;
-  }
-  if (const auto& failed = lessons_.too_few;
-      failed && threads < size_ && threads <= failed->threads) {
-    // Halfway there, if that is worth a step.
-    threads = (failed->threads + size_ + 1) / 2;
-    if (5 * threads > 4 * size_) return size_;
-  }
-  return threads;
+  const std::int64_t highest = std::min(size_ * kLongestStep, leeway_.most);
+  return lessons_.limit_step(size_, std::clamp(wanted, lowest_step(), highest), now);
 }
 
 }  // namespace poolwatch::agent

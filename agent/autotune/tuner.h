@@ -3,10 +3,10 @@
 #include <cstdint>
 #include <optional>
 #include <string>
-#include <vector>
 
 #include "agent/advice/diagnosis.h"
 #include "agent/autotune/leeway.h"
+#include "agent/autotune/lessons.h"
 #include "agent/autotune/trial.h"
 
 namespace poolwatch::agent {
@@ -39,31 +39,16 @@ class Tuner {
   std::uint64_t reverted() const { return reverted_; }
 
  private:
-  /// What has been learnt of the present tasks.
-  struct Lessons {
-    std::vector<Observation> other_sizes;
-    /// The steps up and down that failed last.
-    std::optional<Trial> too_many;
-    std::optional<Trial> too_few;
-    /// What `too_few` did, until the old size has been seen again.
-    std::optional<Observation> just_failed;
-    int failures = 0;
-    /// The last size that was given a second trial.
-    std::int64_t retried = 0;
-    /// A saturated pool, when the advice was first to stay as it is.
-    std::optional<Observation> settled;
-    Instant last_step;
-  };
   /// A stretch in which the pool could have done with fewer threads.
   struct Calm {
     Instant since;
     double busiest = 0;
   };
 
+  void forget();
   void move_to(std::int64_t size, std::string reason, Instant now);
   void begin_trial(const Observation& before, std::int64_t threads, const std::string& why);
   void end_trial(const Trial::Finding& finding, Instant now);
-  void remember(const Observation& seen);
   bool notice_change(const Observation& now);
   bool meet_surge();
   void follow_advice(const Observation& now);
@@ -71,6 +56,7 @@ class Tuner {
   void give_back(Instant now);
   bool is_settled(const Observation& now, bool advised_to_stay);
   Diagnosis advice_on(const Observation& now, std::optional<double> catch_up_seconds = {}) const;
+  std::int64_t lowest_step() const;
   std::int64_t step_towards(std::int64_t wanted, const Observation& now) const;
 
   Leeway leeway_;
@@ -78,6 +64,9 @@ class Tuner {
   RecentLoad load_;
   std::optional<Trial> trial_;
   Lessons lessons_;
+  Instant last_step_;
+  /// A saturated pool, when the advice was first to stay as it is.
+  std::optional<Observation> settled_;
   /// The first window at this size, against which a change of the tasks shows.
   std::optional<Observation> first_at_size_;
   /// The latest window at any size, while the tasks are the same.
