@@ -23,6 +23,7 @@ add_library(poolwatch_agent STATIC
   ingest/index_file.cc
   ingest/listening_socket.cc
   ingest/pool_table.cc
+  ingest/reading.cc
   ingest/report_check.cc
   ingest/series_limit.cc
   ingest/sessions.cc

@@ -19,7 +19,8 @@ Instant no_later_than(Instant now, std::uint64_t reported) {
 }
 
 void carry_window(const PoolSnapshot* previous, PoolSnapshot& pool) {
-  if (previous == nullptr) {
+  // What has ended has no recent window, and is kept for minutes.
+  if (previous == nullptr || !pool.live()) {
     pool.window_start = pool.next_window_start = pool.latest;
   } else if (pool.latest->taken_at - previous->next_window_start->taken_at >= kWindowStep) {
     pool.window_start = previous->next_window_start;
@@ -87,6 +88,7 @@ void PoolTable::disconnect(Process& process) {
     if (!pool->live()) continue;
     auto gone = std::make_shared<PoolSnapshot>(*pool);
     gone->gone_at = process.facts.gone_at;
+    carry_window(pool.get(), *gone);
     pool = std::move(gone);
     --live_pool_count_;
   }
@@ -94,7 +96,7 @@ void PoolTable::disconnect(Process& process) {
 }
 
 std::variant<PoolTable::Update, PoolTable::Full> PoolTable::update(LinkId link,
-                                                                   wire::PoolReport report) {
+                                                                   wire::PoolReport& report) {
   const Instant now = clock_.now();
   convert_texts(report);
   auto pool = std::make_shared<PoolSnapshot>();
@@ -134,7 +136,7 @@ std::variant<PoolTable::Update, PoolTable::Full> PoolTable::update(LinkId link,
   if (!previous) ++pool_count_;
 
   PoolPointer& slot = process.pools[{pool->subject, pool->name}];
-  pool->latest = std::make_shared<Reading>(Reading{taken_at, std::move(report)});
+  pool->latest = std::make_shared<Reading>(taken_at, report);
   pool->process = process.facts.key;
   pool->pid = process.pid;
   carry_window(slot.get(), *pool);

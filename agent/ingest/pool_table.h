@@ -43,7 +43,8 @@ class PoolTable {
   };
   enum class Full : std::uint8_t { of_pools, of_series };
   /// Takes a report that has passed find_fault(), unless it is of a new pool and there is no room.
-  std::variant<Update, Full> update(LinkId link, wire::PoolReport report);
+  /// It keeps a copy, and leaves `report` changed.
+  std::variant<Update, Full> update(LinkId link, wire::PoolReport& report);
   ProcessSnapshot update(LinkId link, const wire::ProcessReport& report);
 
   /// Forgets what has been gone for kRetention, and returns the indexes that have become free.

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <array>
+
 #include "agent/ingest/report_check.h"
 #include "agent/log.h"
 #include "proto/limits.h"
@@ -66,7 +68,10 @@ void Sessions::on_tick() {
 }
 
 std::optional<std::string> Sessions::take_frame(Session& session, std::string_view frame) {
-  wire::ClientMessage message;
+  // Room for the usual message, which then allocates next to nothing.
+  alignas(std::max_align_t) std::array<char, 32'768> room;
+  google::protobuf::Arena arena(room.data(), room.size());
+  auto& message = *google::protobuf::Arena::CreateMessage<wire::ClientMessage>(&arena);
   if (!message.ParseFromArray(frame.data(), static_cast<int>(frame.size()))) {
     return bad_frame("a frame does not hold a ClientMessage");
   }
@@ -77,11 +82,11 @@ std::optional<std::string> Sessions::take_frame(Session& session, std::string_vi
   }
   if (message.has_hello()) return take_hello(session, message.hello());
   if (message.has_pool()) {
-    take_report(session, std::move(*message.mutable_pool()));
+    take_report(session, *message.mutable_pool());
   } else if (message.has_process()) {
     parts_.on_process(parts_.table.update(session.link, message.process()));
   } else {
-    parts_.commands.on_reply(session.link, std::move(*message.mutable_reply()));
+    parts_.commands.on_reply(session.link, message.reply());
   }
   return std::nullopt;
 }
@@ -105,7 +110,7 @@ std::optional<std::string> Sessions::take_hello(Session& session, const wire::He
   return std::nullopt;
 }
 
-void Sessions::take_report(Session& session, wire::PoolReport report) {
+void Sessions::take_report(Session& session, wire::PoolReport& report) {
   // A newer client may report things that are neither pools nor breakers.
   if (!wire::Subject_IsValid(report.subject())) return;
   const Subject subject = subject_of(report);
@@ -115,7 +120,7 @@ void Sessions::take_report(Session& session, wire::PoolReport report) {
                 parts_.health.invalid_refusals);
     return;
   }
-  const auto outcome = parts_.table.update(session.link, std::move(report));
+  const auto outcome = parts_.table.update(session.link, report);
   const auto series_limit = [this] {
     return fmt::format("the agent has its limit of {} series; raise --max-series",
                        parts_.table.max_series());

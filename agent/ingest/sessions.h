@@ -53,7 +53,7 @@ class Sessions : public LinkListener {
   std::optional<std::string> take_hello(Session& session, const wire::Hello& hello);
   std::string bad_frame(std::string cause) const;
 
-  void take_report(Session& session, wire::PoolReport report);
+  void take_report(Session& session, wire::PoolReport& report);
   void refuse_pool(Session& session, Subject subject, const std::string& pool,
                    const std::string& cause, std::atomic<std::uint64_t>& counter) const;
   void dismiss(LinkId link, const std::string& cause);

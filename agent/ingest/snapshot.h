@@ -9,8 +9,8 @@
 
 #include "agent/clock.h"
 #include "agent/ingest/links.h"
+#include "agent/ingest/reading.h"
 #include "agent/subject.h"
-#include "wire.pb.h"
 
 namespace poolwatch::agent {
 
@@ -28,12 +28,6 @@ struct PoolKey {
   Subject subject = Subject::pool;
 
   auto operator<=>(const PoolKey&) const = default;
-};
-
-/// A report whose texts, but for its `name`, have been through name_text().
-struct Reading {
-  Instant taken_at;
-  wire::PoolReport report;
 };
 
 /// One pool, or one breaker, at one moment. It is shared and never changed, so readers need no

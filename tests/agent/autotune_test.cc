@@ -29,8 +29,8 @@ struct TunedPool {
       pool.tick(size);
       now += SimulatedPool::kTick;
       if (!pool.is_report_due()) continue;
-      pool.write(reading.report, cpu, reading.taken_at = now);
-      tuner.record(LoadPoint::of(reading, cpu), size);
+      pool.write(report, cpu, now);
+      tuner.record(LoadPoint::of(Reading(now, report), cpu), size);
       if (tuner.size() == size) continue;
       moves.push_back(tuner.size());
       story += fmt::format("{:.2f} s: {}, {}\n", to_seconds(now.time_since_epoch()), tuner.size(),
@@ -53,7 +53,7 @@ struct TunedPool {
   Instant now;
   SimulatedPool pool;
   Tuner tuner;
-  Reading reading;
+  wire::PoolReport report;
   wire::ProcessCpu cpu;
   std::string story;
 };

@@ -95,7 +95,7 @@ TEST_F(ChangeHistory, ALayerIsLoggedWithItsPresetAndReasonButTheRenewalOfItsLeas
     PoolSnapshot pool;
     pool.process = {"shop", 0};
     pool.name = "settle";
-    pool.latest = std::make_shared<Reading>(Reading{clock.now(), process.pools["settle"]});
+    pool.latest = std::make_shared<Reading>(clock.now(), process.pools["settle"]);
     return pool;
   };
   contract::SettingValues values;

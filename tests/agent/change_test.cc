@@ -225,7 +225,7 @@ TEST_F(Changing, LowerSourcesComeBelowTheOverrides) {
   pool->process = {"shop", 0};
   pool->name = "settle";
   pool->link = client.link;
-  pool->latest = std::make_shared<Reading>(Reading{clock.now(), client.pools["settle"]});
+  pool->latest = std::make_shared<Reading>(clock.now(), client.pools["settle"]);
 
   PoolTable table(clock, 1, 1000);
   CommandChannel commands(*this);

@@ -135,7 +135,7 @@ TEST(ConsoleHistory, KeepsFiveMinutesWithinItsBudget) {
   for (std::chrono::seconds time{0}; time <= 2 * History::kSpan; time += 2s) {
     snapshot = {Instant(time), {}, {}};
     PoolSnapshot pool;
-    pool.latest = std::make_shared<Reading>(Reading{Instant(time), {}});
+    pool.latest = std::make_shared<Reading>(Instant(time), wire::PoolReport());
     for (pool.process.index = 0; pool.process.index < kPools; ++pool.process.index) {
       snapshot.pools.push_back(std::make_shared<PoolSnapshot>(pool));
     }
