@@ -39,6 +39,8 @@ add_library(poolwatch_agent STATIC
   control/controller.cc
   control/override_store.cc
   control/overrides.cc
+  control/selector.cc
+  control/stack_delivery.cc
   control/settings_json.cc
   policy/degradation_rule.cc
   policy/describe.cc

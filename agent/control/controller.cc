@@ -1,3 +1,5 @@
+// How a Controller gets a change confirmed by every pool, or withdrawn from all.
+
 #include "agent/control/controller.h"
 
 #include <fmt/core.h>
@@ -33,35 +35,7 @@ bool same_values(const wire::Configuration& one, const wire::Configuration& othe
   });
 }
 
-Selector selector_of(const PoolKey& key, std::optional<std::uint32_t> process_index = {}) {
-  return {key.pool, key.application, process_index, key.subject};
-}
-
-/// The highest kind of layer whose settings are not the same in the two stacks.
-std::string changed_source(const wire::Configuration& held, const wire::SetLayers& wanted) {
-  const auto settings_of = [](const auto& stack, std::string_view name) {
-    Json::Value settings;
-    for (const wire::Layer& layer : stack.layers()) {
-      // Autotune's layer is empty while it only watches.
-      if (layer.name() == name && !layer.settings().empty())
-        settings.append(settings_json(layer.settings()));
-    }
-    return settings;
-  };
-  for (auto name = kChangeSources.rbegin(); name != kChangeSources.rend(); ++name) {
-    if (settings_of(held, *name) != settings_of(wanted, *name)) return std::string(*name);
-  }
-  return std::string(kManual);
-}
-
 }  // namespace
-
-Failure Selector::no_such_pool() const {
-  std::string message = fmt::format("no {} is named \"{}\"", noun(subject), pool.value_or(""));
-  if (application) message += fmt::format(" in application \"{}\"", *application);
-  if (process_index) message += fmt::format(" in process {}", *process_index);
-  return not_found(fmt::format("{}; `poolwatch {}` lists them", message, plural(subject)));
-}
 
 /// The right to change some keys. It is taken for all at once, so that none waits in a circle.
 class Controller::Turn {
@@ -94,7 +68,7 @@ class Controller::Turn {
 };
 
 Result<Outcome> Controller::change(const Selector& selector, const ChangeRequest& request) {
-  const Result<PoolKey> key = find_key(selector, /*with_stored=*/false);
+  const Result<PoolKey> key = find_key(parts_.table, selector);
   if (!key) return key.failure();
   return change_all({{*key, request.settings}}, selector.process_index, request);
 }
@@ -115,23 +89,26 @@ Result<Outcome> Controller::change_all(const std::map<PoolKey, contract::Setting
     Result<Overrides> overrides = push_override(parts_.overrides.of(key), added);
     if (!overrides) return refused(key.pool + ": " + overrides.failure().message);
     const Selector selector = selector_of(key, process_index);
-    if (attempt.add(key, std::move(*overrides), find_pools(selector)) == 0)
+    if (attempt.add(key, std::move(*overrides), find_pools(parts_.table, selector)) == 0)
       return selector.no_such_pool();
   }
   if (!parts_.overrides.has_room(attempt.overrides)) {
-    return refused("the agent holds as many overrides as it can; reset some pools first");
+    return refused(fmt::format("the agent has its limit of {} overrides; reset some pools first",
+                               OverrideStore::kMost));
   }
 
   const Change entry{std::string(kManual), "resize",      {}, {}, {}, request.ttl,
                      request.reason,       request.preset};
-  Result<Outcome> outcome =
-      request.dry_run ? judge(attempt, ask(attempt, /*dry_run=*/true)) : carry_out(attempt, entry);
+  Result<Outcome> outcome = request.dry_run ? judge(attempt, ask(attempt, Asking::for_preview))
+                                            : carry_out(attempt, entry);
   if (outcome) outcome->expires_at = added.expires_at;
   return outcome;
 }
 
 Result<Outcome> Controller::reset(const Selector& selector, const std::string& preset) {
-  const Result<PoolKey> key = find_key(selector, /*with_stored=*/true);
+  std::set<PoolKey> stored;
+  for (const auto& [key, overrides] : parts_.overrides.all()) stored.insert(key);
+  const Result<PoolKey> key = find_key(parts_.table, selector, std::move(stored));
   if (!key) return key.failure();
   return reset_all({*key}, selector.process_index, preset);
 }
@@ -151,7 +128,7 @@ Result<Outcome> Controller::reset_all(const std::set<PoolKey>& keys,
       return is_meant(one) && (!process_index || one.process_index == process_index);
     });
     const Selector selector = selector_of(key, process_index);
-    const std::size_t pools = attempt.add(key, overrides, find_pools(selector));
+    const std::size_t pools = attempt.add(key, overrides, find_pools(parts_.table, selector));
     if (its_removed == 0 && pools == 0) return selector.no_such_pool();
     if (its_removed == 0 && std::ranges::any_of(overrides, [&](const Override& one) {
           return is_meant(one) && !one.process_index;
@@ -162,7 +139,7 @@ Result<Outcome> Controller::reset_all(const std::set<PoolKey>& keys,
   }
   Result<Outcome> outcome =
       removed == 0
-          ? judge(attempt, ask(attempt, /*dry_run=*/true))
+          ? judge(attempt, ask(attempt, Asking::for_preview))
           : carry_out(attempt, {std::string(kManual), "reset", {}, {}, {}, {}, {}, preset});
   if (outcome) outcome->removed = removed;
   return outcome;
@@ -176,66 +153,23 @@ std::size_t Controller::Attempt::add(const PoolKey& key, Overrides its_overrides
 }
 
 Result<std::vector<PoolPointer>> Controller::targets(const Selector& selector) const {
-  const Result<PoolKey> key = find_key(selector, /*with_stored=*/false);
+  const Result<PoolKey> key = find_key(parts_.table, selector);
   if (!key) return key.failure();
-  std::vector<PoolPointer> pools = find_pools(selector_of(*key, selector.process_index));
+  std::vector<PoolPointer> pools =
+      find_pools(parts_.table, selector_of(*key, selector.process_index));
   if (pools.empty()) return selector.no_such_pool();
   return pools;
 }
 
-std::vector<PoolPointer> Controller::find_pools(const Selector& selector) const {
-  std::vector<PoolPointer> pools =
-      parts_.table.live_pools_named(selector.pool.value_or(""), selector.subject);
-  std::erase_if(pools, [&](const PoolPointer& pool) { return !selector.matches(*pool); });
-  return pools;
-}
-
-Result<PoolKey> Controller::find_key(const Selector& selector, bool with_stored) const {
-  std::set<PoolKey> keys;
-  for (const PoolPointer& pool : find_pools(selector)) keys.insert(pool->key());
-  if (with_stored) {
-    for (const auto& [key, overrides] : parts_.overrides.all()) {
-      if (selector.matches(key)) keys.insert(key);
-    }
-  }
-  if (keys.empty()) return selector.no_such_pool();
-  if (keys.size() == 1) return *keys.begin();
-  std::string applications;
-  for (const PoolKey& key : keys) {
-    applications.append(applications.empty() ? "" : ", ").append(key.application);
-  }
-  return invalid(
-      fmt::format("{}: several applications have this {} ({}); choose one with --application or "
-                  "?application=",
-                  keys.begin()->pool, noun(selector.subject), applications));
-}
-
-wire::Command Controller::stack_command(const PoolSnapshot& pool,
-                                        const Overrides& overrides) const {
-  wire::Command command;
-  wire::SetLayers& stack = *command.mutable_set_layers();
-  stack.set_source(std::string(kManual));
-  for (const LayerSource* source : parts_.lower_sources) {
-    pool.subject == Subject::pool ? source->add_layers(pool, stack)
-                                  : source->add_breaker_layers(pool, stack);
-  }
-  for (const Override& one : overrides) {
-    if (!one.applies_to(pool.process.index)) continue;
-    wire::Layer& layer = add_layer(stack, kManual, one.settings);
-    layer.set_preset(one.preset);
-    if (one.expires_at) layer.set_expires_at(to_wire(*one.expires_at));
-  }
-  return command;
-}
-
 std::vector<std::optional<wire::Reply>> Controller::ask(const Attempt& attempt,
-                                                        bool dry_run) const {
+                                                        Asking asking) const {
   std::vector<CommandChannel::Order> orders;
   for (const PoolPointer& pool : attempt.pools) {
     wire::Command command = stack_command(*pool, attempt.overrides.at(pool->key()));
     command.set_obey_until(to_wire(parts_.clock.now() + patience_));
     wire::SetLayers& stack = *command.mutable_set_layers();
-    stack.set_dry_run(dry_run);
+    stack.set_dry_run(asking != Asking::to_apply);
+    stack.set_status_only(asking == Asking::for_status);
     if (attempt.top_is_required) stack.mutable_layers()->rbegin()->set_required(true);
     orders.push_back({pool, std::move(command)});
   }
@@ -269,11 +203,11 @@ Result<Outcome> Controller::judge(const Attempt& attempt,
 Result<Outcome> Controller::carry_out(const Attempt& attempt, const Change& entry) {
   // A rehearsal spares the other processes a change that one of them is sure to fail.
   if (attempt.pools.size() > 1) {
-    if (Result<Outcome> rehearsal = judge(attempt, ask(attempt, /*dry_run=*/true)); !rehearsal) {
+    if (Result<Outcome> rehearsal = judge(attempt, ask(attempt, Asking::for_status)); !rehearsal) {
       return rehearsal;
     }
   }
-  std::vector<std::optional<wire::Reply>> replies = ask(attempt, /*dry_run=*/false);
+  std::vector<std::optional<wire::Reply>> replies = ask(attempt, Asking::to_apply);
   if (!std::ranges::all_of(replies, is_confirmation)) withdraw(attempt, replies);
   Result<Outcome> outcome = judge(attempt, std::move(replies));
   if (!outcome) return outcome;
@@ -286,7 +220,7 @@ Result<Outcome> Controller::carry_out(const Attempt& attempt, const Change& entr
 }
 
 void Controller::send_stored_stacks(const PoolKey& key) {
-  send_stacks(find_pools(selector_of(key)), kManual);
+  send_stacks(find_pools(parts_.table, selector_of(key)), kManual);
 }
 
 bool Controller::is_undisturbed(const PoolKey& key) {
@@ -304,7 +238,7 @@ void Controller::withdraw(const Attempt& attempt,
   for (std::size_t i = 0; i < replies.size(); ++i) {
     if (is_confirmation(replies[i])) check.pools.push_back(attempt.pools[i]);
   }
-  ask(check, /*dry_run=*/true);
+  ask(check, Asking::for_status);
 }
 
 void Controller::log_outcome(const Attempt& attempt, const Outcome& outcome, Change entry) const {
@@ -331,57 +265,6 @@ void Controller::log_outcome(const Attempt& attempt, const Outcome& outcome, Cha
     }
   }
   parts_.changes.save_if_changed();
-}
-
-void Controller::on_update(const PoolTable::Update& update) {
-  const auto& [previous, current] = update;
-  if (previous) parts_.changes.observe(*previous, *current, parts_.lower_sources);
-  const bool seen = previous && previous->live() && previous->link == current->link &&
-                    previous->report().generation() == current->report().generation();
-  if (!current->live() || seen) return;
-  previous ? send_stacks({current}, std::nullopt) : adopt(current);
-}
-
-void Controller::adopt(const PoolPointer& pool) {
-  const std::scoped_lock lock(send_mutex_);
-  undisturbed_keys_.erase(pool->key());
-  wire::Command command = stack_command(*pool, parts_.overrides.of(pool->key()));
-  const std::string source = changed_source(pool->report().configuration(), command.set_layers());
-  command.mutable_set_layers()->set_source(source);
-  // Only a pool that an earlier agent has changed by hand can have a change to take back.
-  if (source != kManual || changes_from(*pool, kManual) == 0) {
-    return parts_.commands.post({pool, std::move(command)});
-  }
-  Change entry{source, "restore", pool->key(), {pool->process.index}, {}, {}, {}};
-  parts_.commands.post({pool, std::move(command)}, [this, entry](const wire::Reply& reply) mutable {
-    entry.difference = settings_difference(settings_json(reply.before().settings()),
-                                           settings_json(reply.after().settings()));
-    if (!entry.difference.empty()) parts_.changes.record(entry);
-  });
-}
-
-void Controller::renew_stacks(std::vector<PoolPointer> pools, std::string_view source) {
-  const std::scoped_lock lock(turn_mutex_);
-  {
-    const std::scoped_lock sending(send_mutex_);
-    for (const PoolPointer& pool : pools) undisturbed_keys_.erase(pool->key());
-  }
-  std::erase_if(pools,
-                [this](const PoolPointer& pool) { return busy_keys_.contains(pool->key()); });
-  send_stacks(pools, source);
-}
-
-void Controller::send_stacks(const std::vector<PoolPointer>& pools,
-                             std::optional<std::string_view> source) {
-  const std::scoped_lock lock(send_mutex_);
-  for (const PoolPointer& pool : pools) {
-    undisturbed_keys_.erase(pool->key());
-    wire::Command command = stack_command(*pool, parts_.overrides.of(pool->key()));
-    command.mutable_set_layers()->set_source(
-        source ? std::string(*source)
-               : changed_source(pool->report().configuration(), command.set_layers()));
-    parts_.commands.post({pool, std::move(command)});
-  }
 }
 
 }  // namespace poolwatch::agent

@@ -11,31 +11,10 @@
 #include "agent/control/change_log.h"
 #include "agent/control/layer_source.h"
 #include "agent/control/override_store.h"
+#include "agent/control/selector.h"
 #include "agent/ingest/command_channel.h"
-#include "agent/ingest/pool_table.h"
-#include "agent/result.h"
 
 namespace poolwatch::agent {
-
-/// The pools, or the breakers, that a request is about. An absent member matches any.
-struct Selector {
-  std::optional<std::string> pool;
-  std::optional<std::string> application;
-  std::optional<std::uint32_t> process_index;
-  Subject subject = Subject::pool;
-  /// For lists that hold both pools and breakers.
-  bool any_subject = false;
-
-  bool matches(const PoolKey& key) const {
-    return (any_subject || subject == key.subject) && pool.value_or(key.pool) == key.pool &&
-           application.value_or(key.application) == key.application;
-  }
-  bool matches(const PoolSnapshot& snapshot) const {
-    return matches(snapshot.key()) &&
-           process_index.value_or(snapshot.process.index) == snapshot.process.index;
-  }
-  Failure no_such_pool() const;
-};
 
 struct ChangeRequest {
   /// They have passed contract::find_fault().
@@ -127,19 +106,22 @@ class Controller {
                     const std::vector<PoolPointer>& its_pools);
   };
 
-  std::vector<PoolPointer> find_pools(const Selector& selector) const;
-  Result<PoolKey> find_key(const Selector& selector, bool with_stored) const;
-  wire::Command stack_command(const PoolSnapshot& pool, const Overrides& overrides) const;
-  std::vector<std::optional<wire::Reply>> ask(const Attempt& attempt, bool dry_run) const;
+  enum class Asking : std::uint8_t { for_status, for_preview, to_apply };
+
+  // controller.cc
+  std::vector<std::optional<wire::Reply>> ask(const Attempt& attempt, Asking asking) const;
   Result<Outcome> judge(const Attempt& attempt,
                         std::vector<std::optional<wire::Reply>> replies) const;
   Result<Outcome> carry_out(const Attempt& attempt, const Change& entry);
   void withdraw(const Attempt& attempt, const std::vector<std::optional<wire::Reply>>& replies);
   void send_stored_stacks(const PoolKey& key);
   bool is_undisturbed(const PoolKey& key);
+  void log_outcome(const Attempt& attempt, const Outcome& outcome, Change entry) const;
+
+  // stack_delivery.cc
+  wire::Command stack_command(const PoolSnapshot& pool, const Overrides& overrides) const;
   /// Gives a pool that this agent has never seen its stack.
   void adopt(const PoolPointer& pool);
-  void log_outcome(const Attempt& attempt, const Outcome& outcome, Change entry) const;
 
   const Parts parts_;
   const Duration patience_;

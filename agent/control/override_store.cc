@@ -8,8 +8,6 @@
 namespace poolwatch::agent {
 namespace {
 
-constexpr std::size_t kMostStoredOverrides = 4096;
-
 Override read_override(const Json::Value& item, Subject subject, const Clock& clock) {
   Override one;
   one.created_at = stored_time(item, "created_at_ms");
@@ -76,7 +74,7 @@ bool OverrideStore::has_room(const std::map<PoolKey, Overrides>& replacements) c
   for (const auto& [key, overrides] : overrides_) {
     if (!replacements.contains(key)) count += overrides.size();
   }
-  return count <= kMostStoredOverrides;
+  return count <= kMost;
 }
 
 std::optional<std::string> OverrideStore::replace(

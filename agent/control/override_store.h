@@ -16,6 +16,8 @@ namespace poolwatch::agent {
 /// never see one that has expired.
 class OverrideStore {
  public:
+  static constexpr std::size_t kMost = 4096;
+
   OverrideStore(StateDirectory& state, const Clock& clock);
 
   Overrides of(const PoolKey& key) const;

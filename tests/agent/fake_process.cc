@@ -187,6 +187,10 @@ std::string FakeProcess::receive(const wire::AgentMessage& message) {
     reply.set_status(*fails_with);
     reply.set_error(command.pool() + ": the pool's own words");
   }
+  if (stack.status_only()) {
+    reply.clear_before();
+    reply.clear_after();
+  }
   if (reply.status() != wire::Reply::OK || stack.dry_run()) return framed(answer);
   apply(target, stack, stack.source());
   return framed_report(target) + framed(answer);

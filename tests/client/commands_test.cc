@@ -26,6 +26,17 @@ TEST(Commands, TheCodesOwnSizeIsReportedBeneathALayer) {
   EXPECT_EQ(agent.ask(set_one("beneath", "max_threads", 9)).after().code_max_threads(), 3);
 }
 
+TEST(Commands, AReplyHasOnlyTheStatusIfThatIsAllThatIsAskedFor) {
+  FakeAgent agent;
+  const Executor pool("terse", {.core_threads = 3});
+  wire::Command command = set_one("terse", "max_threads", 9);
+  command.mutable_set_layers()->set_status_only(true);
+  const wire::Reply reply = agent.ask(command);
+  EXPECT_EQ(reply.status(), wire::Reply::OK);
+  EXPECT_FALSE(reply.has_before() || reply.has_after());
+  EXPECT_EQ(pool.settings().max_threads, 9);
+}
+
 TEST(BacklogWatch, CallsForTwoSecondsOfReportsAtEachSize) {
   internal::BacklogWatch watch;
   const auto reports = [&](std::int64_t threads, internal::Load load) {

@@ -83,6 +83,7 @@ LayersCommand read_set_layers(pbf_reader message) {
   read_fields(message, [&](std::uint32_t key) {
     if (key == bytes_field(1)) return read_layer(message.get_message(), command.layers);
     if (key == number_field(2)) return store(command.dry_run, message.get_uint64() != 0);
+    if (key == number_field(4)) return store(command.status_only, message.get_uint64() != 0);
     return key == bytes_field(3) && store(command.source, read_name(message));
   });
   return command;

@@ -244,7 +244,7 @@ std::string encode_reply(std::uint64_t command_id, const Answer& answer) {
                  static_cast<std::int32_t>(answer.refusal ? answer.refusal->status : Status::ok));
     if (answer.refusal) {
       add_text(out, 3, answer.refusal->cause);
-    } else {
+    } else if (!answer.status_only) {
       add_configuration(out, 4, answer.before);
       add_configuration(out, 5, answer.after);
     }

@@ -120,7 +120,8 @@ Answer PoolRecord::obey(const LayersCommand& command, TimePoint now) {
     }
     return refuse(Status::no_such_pool, "the " + noun_for(subject_) + " has ended");
   }
-  Answer answer{std::nullopt, configuration_, merge(code_, command.layers, now)};
+  Answer answer{std::nullopt, configuration_, merge(code_, command.layers, now),
+                command.status_only};
   for (const Layer& layer : answer.after.layers) {
     if (layer.required && layer.refusal) return refuse(layer.refusal->status, layer.refusal->cause);
   }

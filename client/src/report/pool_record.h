@@ -41,12 +41,15 @@ struct LayersCommand {
   std::vector<Layer> layers;
   bool dry_run = false;
   std::string source;
+  bool status_only = false;
 };
 
 struct Answer {
   std::optional<Refusal> refusal;
   Configuration before = {};
   Configuration after = {};
+  /// Whether to leave those two out of the reply.
+  bool status_only = false;
 };
 
 /// What belongs to a pool's name rather than to one pool: its counters and the layers above its
