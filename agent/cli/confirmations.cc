@@ -13,15 +13,17 @@ std::string member_cell(const Json::Value& item) {
                                   : item["pool"].asString();
 }
 
-void show_confirmations(const Invocation& invocation, const std::string& heading,
+void show_confirmations(const Invocation& invocation, std::optional<Subject> subject,
                         const Json::Value& answer, const std::string& outcome) {
+  const char* heading = "NAME";
+  if (subject) heading = subject == Subject::pool ? "POOL" : "BREAKER";
   std::vector<TableRow> rows = {{"APPLICATION", "PROCESS", heading, "CHANGE", "NOTES"}};
   std::string lines;
   for (const char* list : {"pools", "breakers"}) {
     for (const Json::Value& one : answer[list]) {
       const TableRow& row = rows.emplace_back(
           TableRow{one["application"].asString(), one["process_index"].asString(),
-                   heading == "BREAKER" ? one["breaker"].asString() : member_cell(one),
+                   subject ? one[noun(*subject)].asString() : member_cell(one),
                    describe_difference(settings_difference(one["before"], one["after"])), outcome});
       lines +=
           printable(fmt::format("{} ({} process {}): {}", row[2], row[0], row[1], row[3])) + "\n";

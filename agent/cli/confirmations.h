@@ -2,9 +2,11 @@
 
 #include <json/value.h>
 
+#include <optional>
 #include <string>
 
 #include "agent/cli/command.h"
+#include "agent/subject.h"
 
 namespace poolwatch::agent {
 
@@ -12,9 +14,8 @@ namespace poolwatch::agent {
 std::string member_cell(const Json::Value& item);
 
 /// What changed in each of the answer's `pools` and `breakers`, and then the sentence `outcome`.
-/// With
-/// --tsv it is a table, which has their names under `heading`.
-void show_confirmations(const Invocation& invocation, const std::string& heading,
+/// With --tsv it is a table. `subject` is absent where the answer may have both.
+void show_confirmations(const Invocation& invocation, std::optional<Subject> subject,
                         const Json::Value& answer, const std::string& outcome);
 
 }  // namespace poolwatch::agent

@@ -28,8 +28,6 @@ Parameter setting_parameter(const contract::SettingSpec& spec) {
           help + ": " + contract::describe_form(spec)};
 }
 
-const char* heading_of(Subject subject) { return subject == Subject::pool ? "POOL" : "BREAKER"; }
-
 std::string resize_outcome(const Json::Value& answer, Subject subject) {
   if (answer["dry_run"].asBool()) return "Dry run: nothing was changed.";
   const char* reset =
@@ -64,7 +62,7 @@ std::optional<Failure> run_resize(const Invocation& invocation, Subject subject)
   if (invocation.has("--reason")) body["reason"] = invocation.get("--reason");
   body["dry_run"] = invocation.has("--dry-run");
   return call_api(invocation, "PATCH", path_of(subject), body, [&](const Json::Value& answer) {
-    show_confirmations(invocation, heading_of(subject), answer, resize_outcome(answer, subject));
+    show_confirmations(invocation, subject, answer, resize_outcome(answer, subject));
   });
 }
 
@@ -72,10 +70,10 @@ std::optional<Failure> run_reset(const Invocation& invocation, Subject subject) 
   const auto show = [&](const Json::Value& answer) {
     const Json::UInt removed = answer["removed"].asUInt();
     if (removed == 0) {
-      show_confirmations(invocation, heading_of(subject), {},
+      show_confirmations(invocation, subject, {},
                          fmt::format("The {} has no override.", noun(subject)));
     } else {
-      show_confirmations(invocation, heading_of(subject), answer,
+      show_confirmations(invocation, subject, answer,
                          fmt::format("Removed {} override{}.", removed, removed == 1 ? "" : "s"));
     }
   };

@@ -197,7 +197,7 @@ Command preset_command() {
           [fields](const Invocation& invocation) {
             return change_or_reset(invocation, fields, "POST", "/api/v1/presets/NAME/apply",
                                    [&](const Json::Value& answer) {
-                                     show_confirmations(invocation, "NAME", answer,
+                                     show_confirmations(invocation, std::nullopt, answer,
                                                         ending_of(answer));
                                    });
           }};
