@@ -29,6 +29,9 @@ export class ChangeForm {
    */
   constructor(id, prefix, groups) {
     this.#form = byId(id, HTMLFormElement);
+    const fields = document.importNode(byId('change-fields', HTMLTemplateElement).content, true);
+    for (const part of fields.querySelectorAll('[id]')) part.id = prefix + part.id;
+    this.#form.append(fields);
     this.#part = (/** @type {string} */ name) => byId(prefix + name);
     this.#apply = byId(`${prefix}apply`, HTMLButtonElement);
     this.#groups = groups;
