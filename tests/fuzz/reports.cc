@@ -39,11 +39,11 @@ void take_replies(std::string_view input) {
     rig.join_shop();
     rig.on_message = [&](agent::LinkId link, const wire::AgentMessage& message) {
       if (!message.command().has_obey_until()) return;
-      const std::string id = assemble("1=" + std::to_string(message.command().id()));
       bool whole = false;
       for (const std::string& part : parts) {
         wire::ClientMessage answer;
-        if (whole || !answer.mutable_reply()->ParseFromString(part + id)) continue;
+        if (whole || !answer.mutable_reply()->ParseFromString(part)) continue;
+        answer.mutable_reply()->set_command_id(message.command().id());
         whole = !answer.reply().continued();
         rig.say(link, agent::framed(answer));
       }
