@@ -178,8 +178,10 @@ class LevelRoutes {
     const std::vector<ManualLevel> earlier = parts_.degradation.manual().all();
     std::vector<ManualLevel> levels = earlier;
     std::erase_if(levels, [&scope](const ManualLevel& one) { return covers_level(scope, one); });
-    if (levels.size() >= kMostManualLevels)
-      return refused("the agent holds as many levels as it can; reset some first");
+    if (levels.size() >= kMostManualLevels) {
+      return refused(
+          fmt::format("the agent has its limit of {} levels; reset some first", kMostManualLevels));
+    }
     levels.push_back(added);
     std::optional<std::string> storage_fault = store(levels);
     const std::optional<ProcessKey> silent = await_level(scope, added);

@@ -201,7 +201,10 @@ Result<Json::Value> put_forecast(const ApiCall& call, const PeakParts& parts) {
     if (!full) all.push_back(*added);
     return !full;
   });
-  if (full) return refused("the agent holds as many forecasts as it can; reset some first");
+  if (full) {
+    return refused(fmt::format("the agent has its limit of {} forecasts; reset some first",
+                               kMostManualForecasts));
+  }
   log_forecast(parts, added->key, before, describe_forecast(added->forecast), terms->reason);
   return finish_forecast_change(call.selector, storage_fault, parts);
 }

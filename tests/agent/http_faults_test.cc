@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 #include <sys/socket.h>
 
-#include <array>
 #include <atomic>
 #include <filesystem>
 
@@ -12,28 +11,13 @@
 #include "tests/agent/core_rig.h"
 #include "tests/agent/socket_client.h"
 #include "tests/support/eventually.h"
+#include "tests/support/tcp_client.h"
 
 namespace poolwatch::agent {
 namespace {
 
 using contract::UniqueFd;
-
-UniqueFd http_client(const Address& address, const std::string& first_bytes) {
-  UniqueFd socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  const sockaddr_in to{AF_INET, htons(address.port), {htonl(INADDR_LOOPBACK)}, {}};
-  EXPECT_EQ(::connect(socket.get(), reinterpret_cast<const sockaddr*>(&to), sizeof to), 0);
-  send_bytes(socket, first_bytes);
-  return socket;
-}
-
-std::string read_to_end(const UniqueFd& socket) {
-  std::string bytes;
-  std::array<char, 65536> buffer{};
-  for (ssize_t count = 0; (count = ::read(socket.get(), buffer.data(), buffer.size())) > 0;) {
-    bytes.append(buffer.data(), count);
-  }
-  return bytes;
-}
+using test::read_to_end;
 
 std::size_t open_descriptors() {
   return std::distance(std::filesystem::directory_iterator("/proc/self/fd"), {});
@@ -64,7 +48,9 @@ class HttpFaults : public testing::Test {
   }
   void SetUp() override { start(10min); }
 
-  UniqueFd client(const std::string& bytes) const { return http_client(server->address(), bytes); }
+  UniqueFd client(const std::string& bytes) const {
+    return test::tcp_client(server->address().text(), bytes);
+  }
   std::string answer_to(const std::string& bytes) const { return read_to_end(client(bytes)); }
   std::vector<UniqueFd> crowd(std::size_t size, const std::string& bytes) const {
     std::vector<UniqueFd> clients(size);
@@ -212,9 +198,10 @@ TEST_F(AgentHttp, ScrapesAndChangesGoOnAmidIdleAndDeafClients) {
   ASSERT_TRUE(await_metric("poolwatch_agent_pools", 400));
   std::vector<UniqueFd> clients;
   for (int i = 0; i < 100; ++i) {
+    clients.push_back(test::tcp_client(endpoint("metrics").text(),
+                                       i < 20 ? "GET /metrics HTTP/1.1\r\n\r\n" : ""));
     clients.push_back(
-        http_client(endpoint("metrics"), i < 20 ? "GET /metrics HTTP/1.1\r\n\r\n" : ""));
-    clients.push_back(http_client(endpoint("control"), "PATCH /api/v1/pools/settle HTTP/1.1\r\n"));
+        test::tcp_client(endpoint("control").text(), "PATCH /api/v1/pools/settle HTTP/1.1\r\n"));
   }
   EXPECT_EQ(poolwatch({"resize", "settle", "--max", "9"}).code, 0);
   EXPECT_TRUE(await_metric("poolwatch_agent_pools", 400));
@@ -222,11 +209,12 @@ TEST_F(AgentHttp, ScrapesAndChangesGoOnAmidIdleAndDeafClients) {
 
 TEST_F(AgentHttp, AScrapeIsWholeForHttp10AndEmptyForHead) {
   const std::string old =
-      read_to_end(http_client(endpoint("metrics"), "GET /metrics HTTP/1.0\r\n\r\n"));
+      read_to_end(test::tcp_client(endpoint("metrics").text(), "GET /metrics HTTP/1.0\r\n\r\n"));
   EXPECT_TRUE(holds(old, "\r\n\r\n# HELP "));
   EXPECT_TRUE(holds(old, "\npoolwatch_agent_cpu_seconds_total "));
-  EXPECT_TRUE(read_to_end(http_client(endpoint("metrics"), "HEAD /metrics HTTP/1.1\r\n\r\n"))
-                  .ends_with("chunked\r\n\r\n"));
+  EXPECT_TRUE(
+      read_to_end(test::tcp_client(endpoint("metrics").text(), "HEAD /metrics HTTP/1.1\r\n\r\n"))
+          .ends_with("chunked\r\n\r\n"));
 }
 
 }  // namespace

@@ -5,13 +5,11 @@
 //   agent_bench api POOLS           the list of pools by API, CLI and console; resizes amid scrapes
 //   agent_bench footprint SECONDS   10 busy pools, and a scrape every 15 seconds
 #include <json/writer.h>
-#include <netinet/in.h>
 #include <prometheus/counter.h>
 #include <prometheus/exposer.h>
 #include <prometheus/gauge.h>
 #include <prometheus/histogram.h>
 #include <prometheus/registry.h>
-#include <sys/socket.h>
 
 #include <algorithm>
 #include <ctime>
@@ -19,6 +17,8 @@
 #include <iostream>
 
 #include "tests/bench/busy_fleet.h"
+#include "tests/support/elapsed.h"
+#include "tests/support/tcp_client.h"
 
 namespace poolwatch::test {
 namespace {
@@ -30,10 +30,6 @@ constexpr const char* kAskForGzip = "Accept-Encoding: gzip";
 constexpr const char* kAskForProtobuf =
     "Accept: "
     "application/vnd.google.protobuf;proto=io.prometheus.client.MetricFamily;encoding=delimited";
-
-double seconds_since(Clock::time_point start) {
-  return std::chrono::duration<double>(Clock::now() - start).count();
-}
 
 std::string body_of(HttpResponse response) {
   if (response.status != 200) throw std::runtime_error(response.body);
@@ -125,18 +121,6 @@ Json::Value measure_scrapes(int pools) {
   return results;
 }
 
-/// A client that sends this much, and never reads.
-contract::UniqueFd idle_client(const std::string& address, std::string_view bytes) {
-  contract::UniqueFd socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
-  const auto port = static_cast<std::uint16_t>(std::stoi(address.substr(address.find(':') + 1)));
-  const sockaddr_in to{AF_INET, htons(port), {htonl(INADDR_LOOPBACK)}, {}};
-  if (::connect(socket.get(), reinterpret_cast<const sockaddr*>(&to), sizeof to) != 0 ||
-      ::send(socket.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL) < 0) {
-    throw std::runtime_error("cannot reach " + address);
-  }
-  return socket;
-}
-
 /// Scrapes that come right after 300 clients of each kind.
 Json::Value measure_crowds(int pools) {
   BusyFleet fleet(pools, "rest");
@@ -146,7 +130,7 @@ Json::Value measure_crowds(int pools) {
                                     {"unfinished", "GET /metr"},
                                     {"unread", "GET /metrics HTTP/1.1\r\n\r\n"}}) {
     std::vector<contract::UniqueFd> crowd(300);
-    for (contract::UniqueFd& client : crowd) client = idle_client(address, bytes);
+    for (contract::UniqueFd& client : crowd) client = tcp_client(address, bytes);
     results[kind] = measure({{"", [&] { return fetch(address, {kAskForGzip}); }}}, 9)[""];
   }
   results["pools"] = pools;

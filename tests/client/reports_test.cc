@@ -11,16 +11,13 @@
 #include "tests/client/breaker_fixtures.h"
 #include "tests/client/fake_agent.h"
 #include "tests/client/task_fixtures.h"
+#include "tests/support/elapsed.h"
 
 namespace poolwatch::test {
 namespace {
 
 std::uint64_t observations(const wire::Histogram& histogram) {
   return std::accumulate(histogram.counts().begin(), histogram.counts().end(), std::uint64_t{0});
-}
-
-double seconds_since(std::chrono::steady_clock::time_point start) {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
 TEST(Reports, CountEveryTaskAndKeepABurstsPeak) {

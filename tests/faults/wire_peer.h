@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include <array>
+#include <functional>
 #include <stdexcept>
 #include <string>
 
@@ -63,13 +64,35 @@ class WirePeer {
   }
 
   /// The reason in the agent's next refusal; empty if none comes.
-  std::string refusal() {
+  std::string refusal() { return await(&wire::AgentMessage::has_refusal).refusal().reason(); }
+  std::uint32_t welcome() {
+    return await(&wire::AgentMessage::has_welcome).welcome().process_index();
+  }
+
+  /// With no stacks.
+  void answer_inspection() {
+    const auto asked = await([](const auto& one) { return one.command().has_inspect(); });
+    wire::ClientMessage message;
+    message.mutable_reply()->set_command_id(asked.command().id());
+    message.mutable_reply()->set_status(wire::Reply::OK);
+    send(frame_of(message));
+  }
+
+  /// Returns when the agent has closed its end too.
+  void leave() {
+    ::shutdown(socket_.get(), SHUT_WR);
+    await([](const auto&) { return false; });
+  }
+
+ private:
+  static constexpr std::chrono::milliseconds kHang{20'000};
+
+  /// The agent's next message that is wanted; an empty one if none comes.
+  wire::AgentMessage await(const std::function<bool(const wire::AgentMessage&)>& wanted) {
     for (std::array<char, 4096> block{};;) {
       while (const auto frame = input_.next()) {
         wire::AgentMessage message;
-        if (message.ParseFromString(std::string(*frame)) && message.has_refusal()) {
-          return message.refusal().reason();
-        }
+        if (message.ParseFromString(std::string(*frame)) && wanted(message)) return message;
       }
       if (!is_ready(socket_, POLLIN, kHang)) return {};
       const ssize_t size = ::read(socket_.get(), block.data(), block.size());
@@ -77,9 +100,6 @@ class WirePeer {
       input_.feed({block.data(), static_cast<std::size_t>(size)});
     }
   }
-
- private:
-  static constexpr std::chrono::milliseconds kHang{20'000};
 
   static contract::UniqueFd open_socket(int (*call)(int, const sockaddr*, socklen_t),
                                         const std::string& path) {

@@ -38,6 +38,7 @@ class RunningAgent {
 
   std::string socket() const { return directory_ / "agent.sock"; }
   std::string state_dir() const { return directory_ / "state"; }
+  const std::string& control_address() const { return control_address_; }
   const std::string& metrics_address() const { return metrics_port_.address(); }
   /// What makes a process report to this agent.
   Environment client_environment(const std::string& application) const;

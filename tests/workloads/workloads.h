@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "poolwatch/poolwatch.h"
+#include "tests/support/elapsed.h"
 
 namespace poolwatch::test {
 
@@ -36,9 +37,5 @@ std::jthread offer_steadily(Executor& pool, double rate, std::function<void()> t
 
 /// Tasks a second that a pool of so many threads completes, measured for `time`.
 double throughput_at(int threads, const Workload& work, std::chrono::milliseconds time);
-
-inline double seconds_since(std::chrono::steady_clock::time_point start) {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
-}
 
 }  // namespace poolwatch::test
