@@ -1,10 +1,11 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <limits>
 
 /// The one histogram layout: the boundaries of Prometheus's native histograms at schema 3.
 /// Bucket i holds durations above upper_bound(i - 1), up to and including upper_bound(i). The first
@@ -29,12 +30,17 @@ inline constexpr std::array<double, kPerOctave> kSteps = {1.0,
                                                           1.681792830507429,
                                                           1.8340080864093424};
 
+inline constexpr std::array<double, kCount> kUpperBounds = [] {
+  std::array<double, kCount> bounds{};
+  for (std::size_t i = 0; i < kCount; ++i) {
+    bounds[i] = i < kPerOctave ? kSteps[i] * kLowestBound : 2 * bounds[i - kPerOctave];
+  }
+  bounds.back() = std::numeric_limits<double>::infinity();
+  return bounds;
+}();
+
 /// In seconds.
-inline double upper_bound(std::size_t bucket) {
-  if (bucket >= kCount - 1) return HUGE_VAL;
-  return std::ldexp(kSteps[bucket % kPerOctave],
-                    kLowestExponent + static_cast<int>(bucket / kPerOctave));
-}
+inline double upper_bound(std::size_t bucket) { return kUpperBounds[std::min(bucket, kCount - 1)]; }
 
 inline std::size_t index_of(double seconds) {
   if (seconds <= kLowestBound) return 0;

@@ -16,7 +16,7 @@ class TaskQueueTest : public ::testing::Test {
   void push(int value, bool with_tag = false) {
     auto task = [this, value] { last_run = value; };
     detail::PostedParcel<decltype(task)> parcel(std::in_place, task);
-    TaskExtras extras{Tag(std::to_string(value)), {}, {}};
+    TaskExtras extras(std::to_string(value));
     const Arrival arrival{.task = parcel.ref(), .extras = with_tag ? &extras : nullptr};
     ASSERT_TRUE(queue.reserve(arrival));
     queue.push(arrival);

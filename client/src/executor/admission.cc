@@ -46,8 +46,8 @@ std::size_t Pool::offer_easy(std::span<const TaskRef> tasks, Arrival& arrival) n
   return count;
 }
 
-std::optional<RejectReason> Pool::offer_slowly(Arrival& arrival, bool patient,
-                                               Locked lock) noexcept {
+[[gnu::noinline]] std::optional<RejectReason> Pool::offer_slowly(Arrival& arrival, bool patient,
+                                                                 Locked lock) noexcept {
   // Only the paths that let go of the lock, and come back, need to keep the pool alive.
   std::shared_ptr<Pool> self;
   std::optional<RejectReason> refusal;
@@ -167,8 +167,10 @@ void Pool::run_inline(Arrival& arrival) {
   const TaskRef task = arrival.task;
   TaskFrame frame;
   frame.runs_in_caller = true;
-  frame.tag = arrival.tag();
-  if (arrival.extras != nullptr) frame.locals = std::move(arrival.extras->locals);
+  if (arrival.extras != nullptr) {
+    frame.set_tag(arrival.extras->tag);
+    frame.locals = std::move(arrival.extras->locals);
+  }
   frame.outer = std::exchange(this_thread_context.frame, &frame);
   std::exception_ptr error;
   try {

@@ -64,7 +64,7 @@ std::string_view tag_of(const TaskOptions* options) {
 [[gnu::noinline]] std::optional<RejectReason> offer_with_extras(Pool& pool, Arrival& arrival,
                                                                 const TaskOptions* options,
                                                                 bool patient) {
-  TaskExtras extras{.tag = internal::Tag(tag_of(options)), .on_rejected = {}, .locals = {}};
+  TaskExtras extras(tag_of(options));
   try {
     if (options != nullptr && options->on_rejected) extras.on_rejected = options->on_rejected;
     if (internal::task_locals_travel.load(std::memory_order_relaxed)) {
@@ -105,14 +105,15 @@ Executor::~Executor() {
   if (Pool* pool = impl_->pool_of_this_process()) pool->disown();
 }
 
-void Executor::offer(detail::TaskRef task, const TaskOptions* options) {
+// These two hold the whole usual way into the queue, which ends at the functions marked noinline.
+[[gnu::flatten]] void Executor::offer(detail::TaskRef task, const TaskOptions* options) {
   if (const auto refusal = offer_to(impl_->pool(), task, options, true)) [[unlikely]] {
     throw Rejected(name(), *refusal);
   }
 }
 
-std::optional<RejectReason> Executor::offer_at_once(detail::TaskRef task,
-                                                    const TaskOptions* options) {
+[[gnu::flatten]] std::optional<RejectReason> Executor::offer_at_once(detail::TaskRef task,
+                                                                     const TaskOptions* options) {
   return offer_to(impl_->pool(), task, options, false);
 }
 

@@ -48,7 +48,8 @@ std::optional<Ticks> Lane::first_enqueued() const {
   }
 }
 
-bool Lane::extend(const Arrival& arrival, std::span<const Claim* const> claims) noexcept {
+[[gnu::noinline]] bool Lane::extend(const Arrival& arrival,
+                                    std::span<const Claim* const> claims) noexcept {
   try {
     if (tail_ == reserved_until_) append_segment(claims);
     if (!Slot::fits(arrival) && !newest_->annex_bytes) {

@@ -53,7 +53,7 @@ class Lane {
     return extend(arrival, claims);
   }
 
-  void push(const Arrival& arrival) {
+  [[gnu::always_inline]] void push(const Arrival& arrival) {
     const std::size_t index = tail_ % kSlots;
     Slot& slot = tail_slots_[index];
     // A worker has the line from the last lap. Without this, the unlock would wait for it.

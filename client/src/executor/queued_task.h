@@ -23,6 +23,9 @@ inline constexpr TimePoint kMustRun = kNoDeadline - TimePoint::duration(1);
 
 /// What only some tasks have. It travels beside the queue slot, so the others do not pay for it.
 struct TaskExtras {
+  explicit TaskExtras(const Tag& its) : tag(its) {}
+  explicit TaskExtras(std::string_view text) : tag(text) {}
+
   Tag tag;
   std::function<void(const Rejected&)> on_rejected;
   TaskLocals locals;

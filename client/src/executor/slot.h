@@ -22,14 +22,38 @@ struct alignas(kCacheLine) Annex {
     for (std::size_t at = 0; at < offsetof(Annex, body) + ops->size; at += kCacheLine) {
       fetch(later + at);
     }
-    for (std::size_t at = offsetof(Annex, extras); has_extras && at < sizeof(Annex);
+    for (std::size_t at = offsetof(Annex, extras); at < offsetof(Annex, extras) + extras_size;
          at += kCacheLine) {
       fetch(later + at);
     }
   }
 
+  /// Most extras are a tag alone. That is one line instead of two, and the worker need not write to
+  /// it, as it would to move the rest out.
+  void put_extras(TaskExtras* from) {
+    if (from == nullptr) {
+      extras_size = 0;
+    } else if (!from->on_rejected && from->locals.empty()) {
+      extras_size = sizeof(Tag);
+      ::new (extras) Tag(from->tag);
+    } else {
+      extras_size = sizeof(TaskExtras);
+      ::new (extras) TaskExtras(std::move(*from));
+    }
+  }
+
+  void take_extras(std::optional<TaskExtras>& to) {
+    if (extras_size == sizeof(Tag)) {
+      to.emplace(*std::launder(reinterpret_cast<Tag*>(extras)));
+    } else if (extras_size != 0) {
+      auto* whole = std::launder(reinterpret_cast<TaskExtras*>(extras));
+      to.emplace(std::move(*whole));
+      whole->~TaskExtras();
+    }
+  }
+
   const TaskOps* ops;
-  bool has_extras;
+  std::size_t extras_size;
   alignas(std::max_align_t) std::byte body[detail::kLargeBodyBytes];
   alignas(kCacheLine) std::byte extras[sizeof(TaskExtras)];
 };
@@ -53,8 +77,7 @@ struct alignas(kCacheLine) Slot {
     ops = nullptr;
     annex = room;
     room->ops = arrival.task.ops;
-    room->has_extras = arrival.extras != nullptr;
-    if (room->has_extras) ::new (room->extras) TaskExtras(std::move(*arrival.extras));
+    room->put_extras(arrival.extras);
     move_body(room->body, arrival.task);
     room->prefetch_ahead([](std::uintptr_t line) { prefetch_to_write(line); });
   }
@@ -67,11 +90,7 @@ struct alignas(kCacheLine) Slot {
     if (ops == nullptr) [[unlikely]] {
       annex->prefetch_ahead([](std::uintptr_t line) { prefetch_to_read(line); });
       source = {annex->ops, annex->body};
-      if (annex->has_extras) {
-        auto* extras = std::launder(reinterpret_cast<TaskExtras*>(annex->extras));
-        task.extras.emplace(std::move(*extras));
-        extras->~TaskExtras();
-      }
+      annex->take_extras(task.extras);
     }
     task.ops = source.ops;
     move_body(task.body, source);

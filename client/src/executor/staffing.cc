@@ -7,7 +7,7 @@
 
 namespace poolwatch::internal {
 
-FutexWord* Pool::summon() {
+[[gnu::noinline]] FutexWord* Pool::summon() {
   // The bound first, which is free.
   if (!crew_.wants(static_cast<std::int64_t>(queue_.depth_bound())) ||
       !crew_.wants(static_cast<std::int64_t>(queue_.depth()))) {

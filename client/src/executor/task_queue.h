@@ -29,7 +29,7 @@ class TaskQueue {
   /// Makes sure that push() has room. Returns false if there is no memory.
   bool reserve(const Arrival& arrival) { return lane(arrival.priority).reserve(arrival, readers_); }
 
-  void push(const Arrival& arrival) {
+  [[gnu::always_inline]] void push(const Arrival& arrival) {
     if (arrival.priority != Priority::normal && !prioritized_.load(std::memory_order_relaxed))
         [[unlikely]] {
       prioritized_.store(true, std::memory_order_relaxed);

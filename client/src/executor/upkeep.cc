@@ -76,7 +76,7 @@ void* Pool::sweep(void* pool) {
   return nullptr;
 }
 
-void Pool::schedule_upkeep(std::chrono::nanoseconds delay) {
+[[gnu::noinline]] void Pool::schedule_upkeep(std::chrono::nanoseconds delay) {
   const TimePoint when = time_after(delay);
   try {
     if (when < upkeep_at_ && run_at(

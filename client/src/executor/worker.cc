@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "client/src/executor/headway.h"
 #include "client/src/system/fork.h"
 #include "client/src/task/leak_check.h"
 
@@ -74,7 +75,7 @@ bool Worker::may_rest(bool has_worked, bool above_core, std::chrono::nanoseconds
   return !sleep_until_ || now < *sleep_until_;
 }
 
-inline Ticks Worker::finish(bool threw) {
+[[gnu::always_inline]] inline Ticks Worker::finish(bool threw) {
   if (task_.ops->settle == nullptr) [[likely]] {
     destroy_body(task_.ref());
     if (threw) pool_->instruments_.errors().report(std::exchange(error_, nullptr));
@@ -89,7 +90,7 @@ inline Ticks Worker::finish(bool threw) {
   const Ticks ended = pool_->instruments_.end(*thread_, *cell_, frame_);
   pool_->instruments_.count(*cell_, frame_, ended, false);
   if (task_.extras) [[unlikely]] {
-    frame_.tag = {};
+    frame_.tag = nullptr;
     task_.extras.reset();
   }
   return ended;
@@ -110,7 +111,7 @@ inline Ticks Worker::run(Ticks now) {
   frame_.started = std::max(now, task_.enqueued);
   frame_.waited = frame_.started - task_.enqueued;
   if (task_.extras) [[unlikely]] {
-    frame_.tag = task_.tag();
+    frame_.set_tag(task_.extras->tag);
     if (!task_.extras->locals.empty()) frame_.locals = std::move(task_.extras->locals);
   }
   pool_->instruments_.begin(*thread_, *cell_, frame_);
@@ -189,8 +190,9 @@ Pool::Next Worker::settle_and_find_next(std::uint64_t streak) {
 }
 
 Pool::Next Worker::work() {
-  // Only among tasks this short does a worker gain by standing back from a race for the next.
+  // Only among tasks this short does a worker gain by standing back from the next.
   const Ticks short_task = Clock::ticks(std::chrono::nanoseconds(500));
+  Headway headway;
   Ticks now = Clock::now();
   for (std::uint64_t streak = 1;; ++streak) {
     reader_.contended = false;
@@ -198,8 +200,12 @@ Pool::Next Worker::work() {
     // One task's end is the next one's start, unless something slow came between.
     now = run(now);
     last_ran_ = now - frame_.started;
-    const Pool::Next next =
-        owes_ ? settle_and_find_next(streak) : find_next(streak, last_ran_ < short_task);
+    const bool was_short = last_ran_ < short_task;
+    if (was_short && !owes_ && headway.is_too_short(streak, frame_.waited)) [[unlikely]] {
+      Clock::pause(Headway::kPause);
+      reader_.contended = true;
+    }
+    const Pool::Next next = owes_ ? settle_and_find_next(streak) : find_next(streak, was_short);
     if (next != Pool::Next::work) return next;
     if (reader_.contended) now = Clock::now();
   }

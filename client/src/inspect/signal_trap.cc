@@ -58,8 +58,7 @@ void fill_slot(int /*signal*/, siginfo_t* info, [[maybe_unused]] void* context) 
   slot.size = copy_memory(slot.registers[kStackPointer] - kRedZone, slot.buffer, kMostStackBytes);
   errno = host_errno;
   slot.since = slot.cell->running_since.get();
-  // No lock: only this thread writes the tag, and only between tasks.
-  slot.tag = slot.since != 0 && slot.cell->tagged_since == slot.since ? slot.cell->tag : Tag();
+  slot.tag = slot.cell->tag.of_task(slot.since);
   slot.state.store(TrapSlot::kFilled);
 }
 

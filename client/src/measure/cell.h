@@ -3,12 +3,14 @@
 #include <sys/types.h>
 
 #include <array>
-#include <atomic>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <string>
 
+#include "client/src/measure/bucket_finder.h"
+#include "client/src/measure/published.h"
+#include "client/src/measure/running_tag.h"
 #include "client/src/measure/tag_tally.h"
 #include "client/src/system/cache.h"
 #include "client/src/system/clock.h"
@@ -17,31 +19,19 @@
 
 namespace poolwatch::internal {
 
-/// A value that one thread writes and any may read, so adding needs no locked instruction.
-template <typename T>
-class Published {
- public:
-  void add(T amount) { set(value_.load(std::memory_order_relaxed) + amount); }
-  void set(T value) { value_.store(value, std::memory_order_release); }
-  T get() const { return value_.load(std::memory_order_acquire); }
-
- private:
-  std::atomic<T> value_{};
-};
-
 /// One phase of tasks, their wait or their run. Its count is the sum of its buckets, so that no
 /// reader can see the two disagree.
 struct PhaseCell {
   void observe(Ticks ticks, Ticks objective) {
-    const double seconds = Clock::seconds(ticks);
-    buckets[contract::buckets::index_of(seconds)].add(1);
+    buckets[finder.find(ticks)].add(1);
     // In seconds: a deep queue's waits, in ticks, would overflow 64 bits within days.
-    sum_seconds.add(seconds);
+    sum_seconds.add(Clock::seconds(ticks));
     if (ticks > objective) [[unlikely]] {
       slow.add(1);
     }
   }
 
+  BucketFinder finder;
   Published<double> sum_seconds;
   Published<std::uint64_t> slow;
   std::array<Published<std::uint64_t>, contract::buckets::kCount> buckets;
@@ -81,11 +71,10 @@ struct alignas(kCacheLine) Cell {
 
   SamplerNotes sampler_notes;
 
-  /// Guards what follows against the reporter.
+  RunningTag tag;
+
+  /// Guards what follows against the reporter. The cell's own thread reads it without.
   Lock lock;
-  /// The tag of the task that began at `tagged_since`.
-  Tag tag;
-  Ticks tagged_since = 0;
   std::unique_ptr<TagTally> tags;
   std::map<std::string, std::uint64_t> retained_bytes;
 };

@@ -11,12 +11,10 @@ void Ledger::set_max_tags(std::size_t max_tags) {
 }
 
 void Ledger::take(TagTally& tally) {
-  struct Emptied {
-    ~Emptied() { tally.clear(); }
-    TagTally& tally;
-  } const emptied{tally};
   const std::lock_guard lock(lock_);
-  for (const auto& entry : tally.entries()) tags_.add(entry.tag.view(), entry.hash, entry.counts);
+  tally.hand_over([this](std::string_view tag, const TagCounts& gain) {
+    tags_.add(tag, std::hash<std::string_view>()(tag), gain);
+  });
 }
 
 void Ledger::add_rejected(std::string_view tag, std::uint64_t count) {

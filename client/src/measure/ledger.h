@@ -27,7 +27,7 @@ class Ledger {
   };
 
   void set_max_tags(std::size_t max_tags);
-  /// Empties the tally.
+  /// What the tally has gained since the last time.
   void take(TagTally& tally);
   void add_rejected(std::string_view tag, std::uint64_t count);
   /// A count of 0 only makes the name known.

@@ -25,18 +25,24 @@ void Meter::count_rejected(RejectReason reason, std::string_view tag,
   rejected_[static_cast<std::size_t>(reason)].fetch_add(count, std::memory_order_release);
 }
 
-void Meter::count_tag(Cell& cell, std::string_view tag, const TagCounts& counts) noexcept {
+void Meter::count_tag(Cell& cell, const Tag& tag, const TagCounts& counts) noexcept {
+  if (cell.tags && cell.tags->add(tag, counts)) return;
   try {
     const std::lock_guard lock(cell.lock);
     if (!cell.tags) cell.tags = std::make_unique<TagTally>();
-    if (cell.tags->add(tag, counts)) ledger_->take(*cell.tags);
+    if (cell.tags->is_full()) {
+      hand_over_tags(cell);
+      cell.tags->clear();
+    }
+    cell.tags->insert(tag);
+    cell.tags->add(tag, counts);
   } catch (const std::bad_alloc&) {
-    warn(tag, "no memory to count this tag");
+    warn(tag.view(), "no memory to count this tag");
   }
 }
 
 void Meter::hand_over_tags(Cell& cell) {
-  if (cell.tags && !cell.tags->entries().empty()) ledger_->take(*cell.tags);
+  if (cell.tags && cell.tags->has_news()) ledger_->take(*cell.tags);
 }
 
 void Meter::fold_abandoned() {
@@ -79,10 +85,7 @@ Reading Meter::read(Ticks stuck_after) {
   return reading;
 }
 
-std::string RunningTask::tag() const {
-  const std::lock_guard lock(cell->lock);
-  return std::string(cell->tagged_since == since ? cell->tag.view() : "");
-}
+std::string RunningTask::tag() const { return std::string(cell->tag.of_task(since).view()); }
 
 std::vector<RunningTask> Meter::running() {
   std::vector<RunningTask> tasks;

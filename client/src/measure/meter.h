@@ -50,7 +50,7 @@ class Meter {
   std::shared_ptr<Cell> add_cell();
 
   void count_rejected(RejectReason reason, std::string_view tag, std::uint64_t count = 1) noexcept;
-  void count_tag(Cell& cell, std::string_view tag, const TagCounts& counts) noexcept;
+  void count_tag(Cell& cell, const Tag& tag, const TagCounts& counts) noexcept;
   Ledger& ledger() { return *ledger_; }
 
   /// Everything but `submitted`, the threads and the load, which the pool itself knows best.

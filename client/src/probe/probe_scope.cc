@@ -52,7 +52,7 @@ ProbeScope::ProbeScope(const Ticket& ticket) noexcept {
   state_->cell.unwrapped.add(1);
   state_->frame.waited = std::max<Ticks>(now - ticket.issued_, 0);
   if (extras) [[unlikely]] {
-    state_->frame.tag = extras->tag.view();
+    state_->frame.set_tag(extras->tag);
     state_->frame.locals = std::move(extras->locals);
     state_->extras = std::move(extras);
   }
@@ -67,7 +67,7 @@ ProbeScope::ProbeScope(ProbeCore& core, std::string_view tag) noexcept {
     state_ = ::new (static_cast<void*>(storage_)) State(core, cell);
     if (extras) {
       extras->tag = internal::Tag(tag);
-      state_->frame.tag = extras->tag.view();
+      state_->frame.set_tag(extras->tag);
       state_->extras = std::move(extras);
     }
     if (internal::task_locals_travel.load(std::memory_order_relaxed)) {

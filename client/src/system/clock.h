@@ -40,6 +40,10 @@ class Clock {
     return static_cast<Ticks>(static_cast<double>(duration.count()) * ticks_per_nanosecond_);
   }
 
+  static Ticks ticks_in(double seconds) {
+    return static_cast<Ticks>(seconds * 1e9 * ticks_per_nanosecond_);
+  }
+
   /// Lets a short time pass without touching memory. It is measured, not counted, because a pause
   /// instruction takes from 3 to 60 ns depending on the CPU.
   static void pause(std::chrono::nanoseconds duration);

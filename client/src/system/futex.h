@@ -30,7 +30,7 @@ inline void futex_wait(FutexWord& word, std::uint32_t expected,
 }
 
 /// The kernel uses only the address, so the word may already be gone.
-inline void futex_wake_one(FutexWord* word) {
+[[gnu::noinline]] inline void futex_wake_one(FutexWord* word) {
   ::syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1, nullptr, nullptr, 0);
 }
 

@@ -4,7 +4,7 @@
 
 namespace poolwatch::internal {
 
-void Lock::lock_contended() {
+[[gnu::noinline]] void Lock::lock_contended() {
   using std::chrono::nanoseconds;
   for (nanoseconds pause(100); pause < nanoseconds(10'000); pause *= 2) {
     Clock::pause(pause);

@@ -18,7 +18,7 @@ class Lock {
                                           std::memory_order_relaxed);
   }
 
-  void unlock() {
+  [[gnu::always_inline]] void unlock() {
     if (state_.exchange(kFree, std::memory_order_release) == kAwaited) futex_wake_one(&state_);
   }
 

@@ -79,7 +79,7 @@ void this_task::mark_failed() noexcept {
 
 std::string_view this_task::tag() noexcept {
   const internal::TaskFrame* frame = internal::this_thread_context.frame;
-  return frame != nullptr ? frame->tag : std::string_view();
+  return frame != nullptr ? frame->tag_text() : std::string_view();
 }
 
 }  // namespace poolwatch

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "client/src/measure/tag.h"
 #include "client/src/system/clock.h"
 #include "poolwatch/task_local.h"
 
@@ -25,8 +26,12 @@ struct TaskFrame {
   /// Destroys the task-locals, newest first, and any that their destructors set.
   void end_locals();
 
+  /// It must outlast the task.
+  void set_tag(const Tag& its) { tag = its.view().empty() ? nullptr : &its; }
+  std::string_view tag_text() const { return tag != nullptr ? tag->view() : std::string_view(); }
+
   TaskFrame* outer = nullptr;
-  std::string_view tag;
+  const Tag* tag = nullptr;
   bool failed = false;
   /// Under WhenFull::caller_runs.
   bool runs_in_caller = false;

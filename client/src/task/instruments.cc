@@ -9,16 +9,10 @@ void Instruments::apply(const contract::SettingValues& settings) {
   stuck_after_.store(ticks_of(settings, contract::SettingId::stuck_after));
 }
 
-void Instruments::show_tag(Cell& cell, const TaskFrame& frame) {
-  const std::lock_guard lock(cell.lock);
-  cell.tag = Tag(frame.tag);
-  cell.tagged_since = frame.started;
-}
-
 void Instruments::call(const TaskHook& hook, const TaskFrame& frame, Ticks ran) const {
   errors_.guard([&] {
     hook({.pool = errors_.pool(),
-          .tag = frame.tag,
+          .tag = frame.tag_text(),
           .waited = Clock::duration(std::max<Ticks>(frame.waited, 0)),
           .ran = Clock::duration(std::max<Ticks>(ran, 0)),
           .failed = frame.failed});
@@ -30,12 +24,12 @@ void Instruments::tidy_up(Cell& cell, TaskFrame& frame) {
   frame.end_locals();
   // Inside another task, the thread-locals are still in use: the outermost task answers for them.
   if (!WatchList::any() || frame.outer != nullptr) return;
-  frame.leaks = find_leaks(meter_, cell, frame.tag, errors_);
+  frame.leaks = find_leaks(meter_, cell, frame.tag_text(), errors_);
   frame.end_locals();
 }
 
 void Instruments::count_tag(Cell& cell, const TaskFrame& frame, Ticks ran) {
-  meter_.count_tag(cell, frame.tag,
+  meter_.count_tag(cell, *frame.tag,
                    {.ok = frame.failed ? 0U : 1U,
                     .failed = frame.failed ? 1U : 0U,
                     .leaks = frame.leaks,

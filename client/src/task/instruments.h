@@ -29,8 +29,8 @@ class Instruments {
   bool begin(ThreadContext& thread, Cell& cell, TaskFrame& frame) const {
     const bool nested = cell.running_since.get() != 0;
     if (!nested) {
-      if (!frame.tag.empty()) [[unlikely]] {
-        show_tag(cell, frame);
+      if (frame.tag != nullptr) [[unlikely]] {
+        cell.tag.set(*frame.tag, frame.started);
       }
       cell.running_since.set(frame.started);
     }
@@ -62,7 +62,7 @@ class Instruments {
       cell.running_since.set(0);
     }
     cell.run.observe(ran, objective());
-    if (!frame.tag.empty()) [[unlikely]] {
+    if (frame.tag != nullptr) [[unlikely]] {
       count_tag(cell, frame, ran);
     }
     (frame.failed ? cell.failed : cell.ok).add(1);
@@ -76,7 +76,6 @@ class Instruments {
   const ErrorSink& errors() const { return errors_; }
 
  private:
-  static void show_tag(Cell& cell, const TaskFrame& frame);
   void call(const TaskHook& hook, const TaskFrame& frame, Ticks ran) const;
   void tidy_up(Cell& cell, TaskFrame& frame);
   void count_tag(Cell& cell, const TaskFrame& frame, Ticks ran);
