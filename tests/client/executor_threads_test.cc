@@ -139,9 +139,11 @@ TEST(ExecutorThreads, AnIdleWorkerNeitherSpinsNorWakes) {
     ::clock_gettime(clock, &time);
     return std::pair(time.tv_sec, time.tv_nsec);
   };
-  // Over more than one report, its CPU clock does not move by a nanosecond.
+  // Over a change of settings and more than one report, its CPU clock does not move by a
+  // nanosecond.
   EXPECT_TRUE(eventually([&] {
     const auto earlier = cpu_time();
+    pool.reconfigure({.queue_capacity = pool.settings().queue_capacity.value_or(0) + 1});
     std::this_thread::sleep_for(1100ms);
     return cpu_time() == earlier;
   }));

@@ -99,7 +99,11 @@ inline notify_waiters() {
 inline set_crew_limits() {
   attend_surplus = attend_surplus || has_surplus;
 #ifndef WITHOUT_SLEEPERS_RECHECKING_NEW_LIMITS
-  for (i : 0 .. idle_count - 1) { bell[idle_seats[i]] = 1; asleep[idle_seats[i]] = 0 };
+  if
+  :: closed || threads > core ->
+    for (i : 0 .. idle_count - 1) { bell[idle_seats[i]] = 1; asleep[idle_seats[i]] = 0 }
+  :: else
+  fi;
 #endif
   woken_for_room = woken_for_room + waiting_for_room;
   waiting_for_room = 0

@@ -72,10 +72,12 @@ void Pool::set_crew_limits() {
   crew_.set_limits(cancelled_ ? Crew::Limits{} : limits_);
   if (crew_.has_surplus()) attention_.fetch_or(kSurplus);
   note_crew_change();
-  // Whether each may stay, and for how long, has changed. Rare enough to ring under the lock.
-  for (Seat* seat : crew_.idle()) {
-    seat->bell.store(1, std::memory_order_release);
-    ring(&seat->bell);
+  // Whether each may stay, and for how long, may have changed. Rare enough to ring under the lock.
+  if (closed_ || crew_.above_core()) {
+    for (Seat* seat : crew_.idle()) {
+      seat->bell.store(1, std::memory_order_release);
+      ring(&seat->bell);
+    }
   }
   room_.notify_all();
   rates_changed_.notify_all();
