@@ -150,6 +150,24 @@ TEST_F(StateOfVersionOne, WithinItsBootKeepsItsTimesWhateverTheWallClockSays) {
   core.reset();
 }
 
+TEST_F(StateOfVersionOne, CarriesOnWithALevelThatItGaveUntilThatIsVoid) {
+  const std::string given = recorded_bytes("degraded.json");
+  const WallTime void_at(
+      std::chrono::milliseconds(json(given)["degraded"][0]["void_at_ms"].asInt64()));
+  write_text(options.policy.file, "degradation: [{level: 2, cpu_above: 80%}]");
+  for (const auto& [time, level] : {std::pair(void_at - 1s, 2), std::pair(void_at, 0)}) {
+    write_text(file("degraded.json"), given);
+    clock.wall = time;
+    restart();
+    Client& client = make_client("bank", {"pay"});
+    client.hello.set_process_id("v1-degraded");
+    client.process.set_degradation_level(2);
+    connect(client);
+    core->maintain();
+    EXPECT_EQ(client.process.degradation_level(), level);
+  }
+}
+
 TEST_F(StateOfVersionOne, IsSetAsideWholeIfItSaysThatItIsOfALaterVersion) {
   std::map<std::string, std::string> later = {{"last-good-policy.yaml", "later_key: []\n"}};
   for (const auto& entry : std::filesystem::directory_iterator(options.state_dir)) {

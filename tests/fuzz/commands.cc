@@ -54,6 +54,7 @@ bool same_command(const internal::Command& ours, const wire::Command& theirs) {
          ours.set_layers.has_value() == theirs.has_set_layers() &&
          std::ranges::equal(stack.layers, theirs.set_layers().layers(), same_layer) &&
          stack.dry_run == theirs.set_layers().dry_run() &&
+         stack.status_only == theirs.set_layers().status_only() &&
          stack.source == theirs.set_layers().source() &&
          ours.inspect.has_value() == theirs.has_inspect() &&
          inspect.profile_for.count() == theirs.inspect().profile_milliseconds() &&
