@@ -19,7 +19,8 @@ constexpr std::chrono::milliseconds kRestAfterNews{20};
 constexpr std::chrono::milliseconds kRestAfterFailure{100};
 
 /// Runs at exit and at dlclose, after every static object, and so every static pool, is destroyed.
-[[gnu::destructor(101)]] void stop_reporter() {
+/// And before the library's other threads are stopped, since the reporter may start them.
+[[gnu::destructor(102)]] void stop_reporter() {
   if (Reporter* reporter = PerProcess<Reporter>::peek()) reporter->stop();
 }
 
