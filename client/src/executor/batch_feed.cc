@@ -92,7 +92,7 @@ class BatchFeed::State : public std::enable_shared_from_this<State> {
     const bool held_up = poster_ != std::thread::id() || must_wait_for_room();
     if (held_up && arm_timer(internal::time_after(kFullPoolRetry))) return;
     last_timed_ = open_;
-    post_open(lock);
+    post_open(lock, /*saw_room=*/!held_up);
   }
 
   /// A pool that would block takes the timer's batch above capacity. One at a time may go so, or
@@ -104,13 +104,14 @@ class BatchFeed::State : public std::enable_shared_from_this<State> {
     return policy && !(takes_it && last_timed_.expired());
   }
 
-  void post_open(Locked& lock) {
+  /// With `saw_room` there is no other poster, so the open batch goes first.
+  void post_open(Locked& lock, bool saw_room = false) {
     const bool other_is_posting =
         poster_ != std::thread::id() && poster_ != std::this_thread::get_id();
     if (other_is_posting && !timer_is_poster_ && pool_.running_in_this_thread()) {
       std::shared_ptr<Batch> batch = std::move(open_);
       lock.unlock();
-      if (batch) post(std::move(batch), /*is_timed=*/false);
+      if (batch) post(std::move(batch), /*saw_room=*/false);
       return;
     }
     if (open_) closed_.push_back(std::move(open_));
@@ -126,9 +127,8 @@ class BatchFeed::State : public std::enable_shared_from_this<State> {
     while (!closed_.empty()) {
       std::shared_ptr<Batch> batch = std::move(closed_.front());
       closed_.pop_front();
-      const bool is_timed = batch == last_timed_.lock();
       lock.unlock();
-      post(std::move(batch), is_timed);
+      post(std::move(batch), std::exchange(saw_room, false));
       lock.lock();
     }
     poster_ = {};
@@ -138,14 +138,14 @@ class BatchFeed::State : public std::enable_shared_from_this<State> {
   }
 
   // NOLINTNEXTLINE(performance-unnecessary-value-param): it must be let go outside the lock.
-  void post(std::shared_ptr<Batch> batch, bool is_timed) noexcept {
+  void post(std::shared_ptr<Batch> batch, bool saw_room) noexcept {
     // A batch is many submitters' work, and must not inherit the task-locals of the last.
     internal::TaskFrame blank;
     blank.outer = std::exchange(internal::this_thread_context.frame, &blank);
     pool_.impl_->pool().instruments().errors().guard([&] {
       const auto reject = [batch](const Rejected& rejected) { batch->reject(rejected); };
       try {
-        const SawRoom saw_room(is_timed ? &pool_.impl_->pool() : nullptr);
+        const SawRoom noted(saw_room ? &pool_.impl_->pool() : nullptr);
         pool_.post({.tag = options_.tag, .priority = options_.priority, .on_rejected = reject},
                    [batch] { batch->handle(); });
       } catch (const Rejected& rejected) {
