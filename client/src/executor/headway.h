@@ -14,6 +14,8 @@ class Headway {
  public:
   /// Less than half of what waking a worker takes.
   static constexpr std::chrono::nanoseconds kPause{8000};
+  /// More tasks than can come in a pause. A pool that fewer would overload makes none.
+  static constexpr std::int64_t kRoomNeeded = 1024;
 
   /// For the very short tasks of an unbroken run, in which all are numbered from 1.
   bool is_too_short(std::uint64_t task, Ticks waited) {

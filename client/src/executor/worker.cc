@@ -201,7 +201,9 @@ Pool::Next Worker::work() {
     now = run(now);
     last_ran_ = now - frame_.started;
     const bool was_short = last_ran_ < short_task;
-    if (was_short && !owes_ && headway.is_too_short(streak, frame_.waited)) [[unlikely]] {
+    if (was_short && !owes_ && headway.is_too_short(streak, frame_.waited) &&
+        pool_->overloaded_from_.load(std::memory_order_relaxed) >= Headway::kRoomNeeded)
+        [[unlikely]] {
       Clock::pause(Headway::kPause);
       reader_.contended = true;
     }
