@@ -106,7 +106,7 @@ bool ChangeLog::share_entry(const Change& change) {
     Change& earlier = entry->recent->change;
     std::vector<std::uint32_t>& indexes = earlier.process_indexes;
     if (earlier.key != change.key) continue;
-    // The changes of one process keep their order.
+    // The changes of one pool in one process keep their order.
     if (std::ranges::find_first_of(indexes, change.process_indexes) != indexes.end()) return false;
     if (!are_alike(earlier, change)) continue;
     indexes.insert(indexes.end(), change.process_indexes.begin(), change.process_indexes.end());

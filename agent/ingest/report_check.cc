@@ -139,6 +139,9 @@ std::optional<std::string> find_fault(const wire::PoolReport& report) {
                    contract::kMaxWatchedThreadLocals)}) {
     if (fault) return fault;
   }
+  if (std::cmp_greater(counters.thread_seconds().faults_size(), kMostNamedCounts)) {
+    return fmt::format("it lists more than {} faults of sampling", kMostNamedCounts);
+  }
   if (report.subject() == wire::BREAKER) {
     if (auto fault = name_fault("its pool's name", report.breaker().pool())) return fault;
   }

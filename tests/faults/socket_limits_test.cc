@@ -26,6 +26,12 @@ TEST_F(CappedAgent, KeepsTheLimitsOfAReport) {
       {64, "more than 64 settings", with([](auto& pool, auto name) {
          pool.mutable_configuration()->add_bounds()->set_name(name);
        })},
+      {32, "more than 32 faults", with([](auto& pool, auto name) {
+         pool.mutable_counters()->mutable_thread_seconds()->add_faults(name);
+       })},
+      {32, "reason more than 32", with([](auto& pool, auto name) {
+         pool.mutable_counters()->add_rejected()->set_name(name);
+       })},
       {262'144, "262144",
        [](auto n) {
          wire::ClientMessage message = report_of("pool");
