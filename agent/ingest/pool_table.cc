@@ -19,8 +19,7 @@ Instant no_later_than(Instant now, std::uint64_t reported) {
 }
 
 void carry_window(const PoolSnapshot* previous, PoolSnapshot& pool) {
-  // What has ended has no recent window, and is kept for minutes.
-  if (previous == nullptr || !pool.live()) {
+  if (previous == nullptr) {
     pool.window_start = pool.next_window_start = pool.latest;
   } else if (pool.latest->taken_at - previous->next_window_start->taken_at >= kWindowStep) {
     pool.window_start = previous->next_window_start;
@@ -29,6 +28,16 @@ void carry_window(const PoolSnapshot* previous, PoolSnapshot& pool) {
     pool.window_start = previous->window_start;
     pool.next_window_start = previous->next_window_start;
   }
+}
+
+/// A pool that has ended is kept for minutes. If it comes back after a step, its last reading is
+/// old enough to start a window.
+void drop_old_window(PoolPointer& pool, Instant now) {
+  if (pool->live() || now - *pool->gone_at < kWindowStep || pool->window_start == pool->latest)
+    return;
+  auto bare = std::make_shared<PoolSnapshot>(*pool);
+  carry_window(nullptr, *bare);
+  pool = std::move(bare);
 }
 
 }  // namespace
@@ -88,7 +97,6 @@ void PoolTable::disconnect(Process& process) {
     if (!pool->live()) continue;
     auto gone = std::make_shared<PoolSnapshot>(*pool);
     gone->gone_at = process.facts.gone_at;
-    carry_window(pool.get(), *gone);
     pool = std::move(gone);
     --live_pool_count_;
   }
@@ -191,9 +199,9 @@ PoolTable::Processes::iterator PoolTable::forget(Processes::iterator process) {
 }
 
 std::vector<ProcessKey> PoolTable::expire() {
-  const auto expired = [horizon = clock_.now() -
-                                  contract::kRetention](const std::optional<Instant>& gone_at) {
-    return gone_at && *gone_at <= horizon;
+  const Instant now = clock_.now();
+  const auto expired = [now](const std::optional<Instant>& gone_at) {
+    return gone_at && *gone_at <= now - contract::kRetention;
   };
   const std::scoped_lock lock(mutex_);
   for (auto process = processes_.begin(); process != processes_.end();) {
@@ -201,6 +209,7 @@ std::vector<ProcessKey> PoolTable::expire() {
       if (expired(pool.second->gone_at)) uncount(*pool.second);
       return expired(pool.second->gone_at);
     });
+    for (auto& [name, pool] : process->second.pools) drop_old_window(pool, now);
     process = expired(process->second.facts.gone_at) ? forget(process) : std::next(process);
   }
   return std::exchange(freed_, {});

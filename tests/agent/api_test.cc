@@ -142,5 +142,22 @@ TEST_F(ControlApi, PercentilesAndRatesCoverOnlyTheRecentPast) {
   EXPECT_FALSE(run_for_a_minute({}).isMember("run_p99_seconds"));
 }
 
+TEST_F(ControlApi, TheRecentPastReachesOverAShortGapInAPoolsLifeButNotALongOne) {
+  Client& client = join();
+  wire::PoolReport& pool = client.pools["settle"];
+  const auto window_after_a_gap = [&](std::chrono::seconds gap) {
+    advance(10s);
+    pool.set_ended_at(to_wire(clock.now()));
+    say(client, client.report("settle"));
+    advance(gap);
+    pool.clear_ended_at();
+    pool.set_generation(pool.generation() + 1);
+    say(client, client.report("settle"));
+    return first_pool()["stats"]["window_seconds"].asDouble();
+  };
+  EXPECT_EQ(window_after_a_gap(5s), 15);
+  EXPECT_EQ(window_after_a_gap(40s), 40);
+}
+
 }  // namespace
 }  // namespace poolwatch::agent
