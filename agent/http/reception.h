@@ -12,12 +12,10 @@ namespace poolwatch::agent {
 /// from accept() to close(). One thread here waits for all the clients.
 ///
 /// 1. The server sees a request only when it is whole, so a client that is slow to ask holds none
-/// of
-///    its threads.
+///    of its threads.
 /// 2. A client that is slow to read holds one, but only until another request needs it.
 /// 3. When requests queue, the newest goes first: it is then not held up by a backlog of clients
-/// that
-///    may never read.
+///    that may never read.
 /// 4. There are at most kMostVisits connections, each with one request and one piece of its answer.
 ///    A new one takes the place of the one that has waited longest.
 class Reception {

@@ -54,7 +54,7 @@ class TaskCost {
 /// The size that a forecast gives one pool.
 ///
 /// 1. It follows the task time only in steps of over a tenth up or a fifth down, half a minute
-/// apart.
+///    apart.
 /// 2. A task time that rises can at most double it. If an upstream is what makes tasks slow, more
 ///    threads make them slower still, and the size would run away.
 class ForecastSize {

@@ -18,8 +18,7 @@ struct SignalSample {
 /// Whether one rule holds for one process.
 ///
 /// 1. It begins to hold once the signal has been above the threshold for `rise_after`, and ends
-/// once
-///    it has been below `recover_below` for the wait. Between the two nothing changes.
+///    once it has been below `recover_below` for the wait. Between the two nothing changes.
 /// 2. The wait is `recover_after`. If the rule returns soon after it ended, the level was what kept
 ///    the signal low, and the next wait is four times as long, up to kMostPatience times.
 /// 3. Time in which work is shed counts only towards that longest wait. It must end some time: a

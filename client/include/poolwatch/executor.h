@@ -29,9 +29,8 @@ namespace poolwatch {
 /// method may be called from any thread, the pool's own included. The pool promises:
 ///
 /// 1. Every task ends exactly once, completed or rejected, and nothing vanishes silently. An
-/// accepted
-///    task that never runs makes its future throw Rejected and calls its `on_rejected`; with
-///    neither, the Rejected goes to `on_error`, as does an exception from a posted task.
+///    accepted task that never runs makes its future throw Rejected and calls its `on_rejected`;
+///    with neither, the Rejected goes to `on_error`, as does an exception from a posted task.
 /// 2. Tasks of one priority start in order. No task waits while the pool has an idle worker or may
 ///    start one, even if every other worker is blocked for ever.
 /// 3. When a future is ready, the task's captures are destroyed, it is counted, and its worker is

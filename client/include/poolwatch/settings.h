@@ -14,8 +14,7 @@ enum class WhenFull : std::uint8_t {
   /// The submitter runs the task, which slows it down to the pool's pace.
   caller_runs,
   /// The submitter waits for room. If it is the pool's own last worker that is not waiting, its
-  /// task
-  /// is queued above capacity instead, since nobody else could make room.
+  /// task is queued above capacity instead, since nobody else could make room.
   block,
   /// The oldest task of the lowest priority is rejected to make room, unless the new one ranks
   /// lower.

@@ -22,15 +22,15 @@ struct Seat {
 /// the pool calls it under its lock, and does the waking and starting.
 ///
 /// 1. A worker becomes idle only under the lock, having found the queue empty there. A task is
-/// pushed
-///    under the same lock, and summon() follows. So no wake-up is lost, and no fence is needed.
+///    pushed under the same lock, and summon() follows. So no wake-up is lost, and no fence is
+///    needed.
 /// 2. At most one worker is on its way at a time, woken or new. Once it has a task it summons the
 ///    next, if work remains. That keeps a burst of short tasks from waking everybody, yet no task
 ///    waits while a worker is idle or may start. Only while tasks take longer than a wake-up does
 ///    each wake a sleeper of its own, so that a burst of those does not wait for the chain.
 /// 3. A new thread passes the summons on before it runs its start hook, which may be slow.
 /// 4. The worker that slept last is woken first, so that under light load the rest reach
-/// keep_alive.
+///    keep_alive.
 class Crew {
  public:
   struct Limits {

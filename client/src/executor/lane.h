@@ -29,8 +29,7 @@ struct Claim {
 /// threads claim, with one compare-and-swap and no lock. All but claim() and front() need the lock.
 ///
 /// 1. Positions count up for ever. A task is at `position % kSlots` of the segment that the
-/// directory
-///    gives for `position / kSlots`, and is there once the slot's stamp says so.
+///    directory gives for `position / kSlots`, and is there once the slot's stamp says so.
 /// 2. Whoever moves `head_` past a position owns that task. It announces the slot in its Claim
 ///    first, so a segment is reused only once `head_` is past it and no Claim points into it.
 /// 3. A slow claimer may look at a segment or directory that is out of date, so neither is freed

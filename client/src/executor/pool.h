@@ -34,14 +34,12 @@ class Worker;
 /// 1. A submitter takes the lock for each task. A worker takes it only to start or stop being busy;
 ///    from one task to the next it claims without.
 /// 2. So under the lock, the queue's depth plus the busy workers is exactly the work in the pool,
-/// and
-///    it can only fall. Admission is decided on that.
+///    and it can only fall. Admission is decided on that.
 /// 3. Threads are created under the lock, so the count of threads is never a hope, and a task is
 ///    queued only if there is a thread.
 /// 4. None of the host's code runs under the lock, but for a task's noexcept move constructor.
 /// 5. A task whose future or on_rejected is still to be told is `unsettled_`; waiting for an idle
-/// pool
-///    covers those too.
+///    pool covers those too.
 class Pool final : public WatchedPool, public std::enable_shared_from_this<Pool> {
  public:
   enum class Next : std::uint8_t { work, sleep, retire };

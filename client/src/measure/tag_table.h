@@ -23,8 +23,7 @@ namespace poolwatch::internal {
 /// 1. Every count is exact and never falls. A tag counts from when it is named; what it did before
 ///    stays among the others. Estimates only choose names.
 /// 2. A tag that loses its place and wins it back within the retention time carries on from where
-/// it
-///    was, since Prometheus may not have seen it leave.
+///    it was, since Prometheus may not have seen it leave.
 /// 3. The named tags' scores add up to at most 2, so of 20 the weakest has at most 0.1, and a tag
 ///    with a fifth of the rejections always gets in.
 class TagTable {

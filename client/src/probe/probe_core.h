@@ -23,14 +23,11 @@ struct TicketExtras {
 /// The state behind a Probe.
 ///
 /// 1. Each thread that wraps or runs a task counts in its own cell, and the queue is the difference
-/// of
-///    the sums. A task writes no shared cache line, not even a reference count.
+///    of the sums. A task writes no shared cache line, not even a reference count.
 /// 2. So tasks hold a plain pointer, and the core outlives its Probe until the counts show that
-/// every
-///    task has ended. Counting its end is the last thing that a task does here.
+///    every task has ended. Counting its end is the last thing that a task does here.
 /// 3. Peaks come from samples that tasks take in passing, at most one in 20 µs for each thread. A
-/// peak
-///    is always just before a task starts or ends, and that is when they look.
+///    peak is always just before a task starts or ends, and that is when they look.
 class ProbeCore final : public WatchedPool, public std::enable_shared_from_this<ProbeCore> {
  public:
   ProbeCore(const std::string& name, const ProbeOptions& options, std::shared_ptr<Ledger> ledger);

@@ -57,8 +57,7 @@ struct Answer {
 ///
 /// 1. `configuration_` is what the live pool has in effect: it changes only after apply() returned.
 /// 2. A pool may still be counting after its owner is gone (a Probe's tasks, an Executor destroyed
-/// by
-///    its own task). It stays in `ending_` until nothing else holds it.
+///    by its own task). It stays in `ending_` until nothing else holds it.
 class PoolRecord {
  public:
   explicit PoolRecord(std::string name, contract::Subject subject = contract::Subject::pool)
