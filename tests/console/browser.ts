@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict';
 import { type TestContext, after } from 'node:test';
-import playwright, { type BrowserContextOptions } from 'playwright-core';
-import { type Agent, eventually } from './rig';
+import playwright, {
+  type BrowserContextOptions,
+} from '../../dashboards/generator/node_modules/playwright-core/index.js';
+import { type Agent, eventually } from './rig.ts';
 
 const browser = await playwright.chromium.launch({
   executablePath: process.env.CHROMIUM,

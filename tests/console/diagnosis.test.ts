@@ -3,8 +3,8 @@
 import assert from 'node:assert/strict';
 import { readFile } from 'node:fs/promises';
 import { test } from 'node:test';
-import { openConsole } from './browser';
-import { Agent, start } from './rig';
+import { openConsole } from './browser.ts';
+import { Agent, start } from './rig.ts';
 
 test('an overloaded pool gets stacks, a flame graph, and advice that fills the form', async (t) => {
   const agent = new Agent();

@@ -6,8 +6,8 @@ import { readFileSync } from 'node:fs';
 import { type AddressInfo, connect, createServer } from 'node:net';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { openConsole } from './browser';
-import { Agent, ODD_NAME, ODD_TEXT, eventually } from './rig';
+import { openConsole } from './browser.ts';
+import { Agent, ODD_NAME, ODD_TEXT, eventually } from './rig.ts';
 
 async function shop(...commands: string[]) {
   const agent = new Agent();

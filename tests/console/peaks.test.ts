@@ -2,8 +2,8 @@
 
 import assert from 'node:assert/strict';
 import { test } from 'node:test';
-import { openConsole } from './browser';
-import { Agent, ODD_NAME, ODD_TEXT, eventually } from './rig';
+import { openConsole } from './browser.ts';
+import { Agent, ODD_NAME, ODD_TEXT, eventually } from './rig.ts';
 
 async function statesOfBreakers(agent: Agent) {
   const answer = JSON.parse(await agent.cli('breakers', '--json')) as {

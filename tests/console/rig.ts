@@ -7,7 +7,11 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { after } from 'node:test';
 import { promisify } from 'node:util';
-import { eventually, start, stopPrograms } from '../../dashboards/generator/test/support/programs';
+import {
+  eventually,
+  start,
+  stopPrograms,
+} from '../../dashboards/generator/test/support/programs.ts';
 
 export { eventually, start };
 export const run = promisify(execFile);
@@ -25,9 +29,11 @@ export class Agent {
   readonly directory = mkdtempSync(join(root, 'agent-'));
   readonly flags = ['--socket', join(this.directory, 'agent.sock'), '--state-dir', this.directory];
   program;
+  private readonly policy;
 
   /** With the text of a policy file, if any. */
-  constructor(private readonly policy?: string) {
+  constructor(policy?: string) {
+    this.policy = policy;
     this.program = this.launch('127.0.0.1:0');
   }
 

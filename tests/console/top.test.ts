@@ -3,7 +3,7 @@
 import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { Agent, ODD_NAME, ODD_TEXT, POOLWATCH, eventually, run, start } from './rig';
+import { Agent, ODD_NAME, ODD_TEXT, POOLWATCH, eventually, run, start } from './rig.ts';
 
 const quoted = (words: string[]) => words.map((word) => `'${word}'`).join(' ');
 

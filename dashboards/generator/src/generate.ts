@@ -1,13 +1,13 @@
-import { agent } from './boards/agent';
-import { breakers } from './boards/breakers';
-import { fleet } from './boards/fleet';
-import { poolBoard } from './boards/pool';
-import { radar } from './boards/radar';
-import { boardModel } from './grafana/board';
-import { agentRules } from './rules/agent';
-import { peakRules } from './rules/peak';
-import { poolRules } from './rules/pool';
-import { ruleFile } from './rules/rule';
+import { agent } from './boards/agent.ts';
+import { breakers } from './boards/breakers.ts';
+import { fleet } from './boards/fleet.ts';
+import { poolBoard } from './boards/pool/index.ts';
+import { radar } from './boards/radar.ts';
+import { boardModel } from './grafana/board.ts';
+import { agentRules } from './rules/agent.ts';
+import { peakRules } from './rules/peak.ts';
+import { poolRules } from './rules/pool.ts';
+import { ruleFile } from './rules/rule.ts';
 
 export const DEFAULTS = { prefix: 'threadpool', runbook: 'docs/runbook.md' };
 

@@ -4,7 +4,7 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { parseArgs } from 'node:util';
-import { DEFAULTS, generate } from './generate';
+import { DEFAULTS, generate } from './generate.ts';
 
 const USAGE = `Usage: scripts/dashboards [--prefix TEXT] [--runbook URL] [--out DIRECTORY]
 

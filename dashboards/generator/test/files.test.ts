@@ -5,11 +5,11 @@ import { spawnSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { test } from 'node:test';
-import { DEFAULTS, generate } from '../src/generate';
-import { STATES } from '../src/queries/trouble';
-import { THRESHOLDS } from '../src/thresholds';
-import * as files from './support/files';
-import { selectors } from './support/names';
+import { DEFAULTS, generate } from '../src/generate.ts';
+import { STATES } from '../src/queries/trouble.ts';
+import { THRESHOLDS } from '../src/thresholds.ts';
+import * as files from './support/files.ts';
+import { selectors } from './support/names.ts';
 
 const { boards, read, ruleFiles, rules } = files;
 
@@ -23,7 +23,7 @@ test('the committed boards and rules are what scripts/dashboards writes', () => 
 test('one command changes every metric name and runbook link', () => {
   const out = files.temporaryDirectory();
   const flags = ['--prefix', 'cps_', '--runbook', '/threadpool_wiki', '--out', out];
-  assert.equal(spawnSync('node', ['--import=tsx', 'src/main.ts', ...flags]).status, 0);
+  assert.equal(spawnSync('node', ['src/main.ts', ...flags]).status, 0);
   for (const [path, text] of generate()) {
     const expected = text
       .replaceAll('threadpool_', 'cps_')

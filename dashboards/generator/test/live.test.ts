@@ -2,14 +2,14 @@
 
 import assert from 'node:assert/strict';
 import { after, test } from 'node:test';
-import { generate } from '../src/generate';
-import { type Board, board, boards, parseBoard, rules } from './support/files';
-import { type Monitor, startFleet } from './support/fleet';
-import { selectors, unknownNames } from './support/names';
-import { eventually, stopPrograms } from './support/programs';
-import type { LabelSet } from './support/prometheus';
-import { drawRadar } from './support/radar';
-import { type Selection, Viewer } from './support/viewer';
+import { generate } from '../src/generate.ts';
+import { type Board, board, boards, parseBoard, rules } from './support/files.ts';
+import { type Monitor, startFleet } from './support/fleet.ts';
+import { selectors, unknownNames } from './support/names.ts';
+import { eventually, stopPrograms } from './support/programs.ts';
+import type { LabelSet } from './support/prometheus.ts';
+import { drawRadar } from './support/radar.ts';
+import { type Selection, Viewer } from './support/viewer.ts';
 
 after(stopPrograms);
 const monitors = await startFleet();

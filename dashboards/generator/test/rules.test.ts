@@ -6,10 +6,10 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { after, test } from 'node:test';
 import { parse } from 'yaml';
-import { BREAKER_PROCESS } from '../src/queries/breaker';
-import { startAlertmanager } from './support/alertmanager';
-import { alertNames, list, read, ROOT, ruleFiles, temporaryDirectory } from './support/files';
-import { eventually, stopPrograms } from './support/programs';
+import { BREAKER_PROCESS } from '../src/queries/breaker.ts';
+import { startAlertmanager } from './support/alertmanager.ts';
+import { alertNames, list, read, ROOT, ruleFiles, temporaryDirectory } from './support/files.ts';
+import { eventually, stopPrograms } from './support/programs.ts';
 
 after(stopPrograms);
 

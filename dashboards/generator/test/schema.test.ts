@@ -4,8 +4,8 @@ import assert from 'node:assert/strict';
 import { join } from 'node:path';
 import { test } from 'node:test';
 import ts from 'typescript';
-import { boards, ROOT } from './support/files';
-import { data } from './support/grafana-data';
+import { boards, ROOT } from './support/files.ts';
+import { data } from './support/grafana-data.ts';
 
 const panels = boards.flatMap((board) => board.panels);
 

@@ -1,14 +1,14 @@
 // Can the other boards be trusted?
 
-import type { Board } from '../grafana/board';
-import { graph } from '../grafana/charts';
-import { PER_SECOND, SHARE } from '../grafana/panel';
-import { table } from '../grafana/table';
-import * as q from '../promql';
-import { agentDown, agentUp, uptime } from '../queries/agent';
-import { policyRefused } from '../queries/policy';
-import { reportAge, stale } from '../queries/pool';
-import { THRESHOLDS } from '../thresholds';
+import type { Board } from '../grafana/board.ts';
+import { graph } from '../grafana/charts.ts';
+import { PER_SECOND, SHARE } from '../grafana/panel.ts';
+import { table } from '../grafana/table.ts';
+import * as q from '../promql.ts';
+import { agentDown, agentUp, uptime } from '../queries/agent.ts';
+import { policyRefused } from '../queries/policy.ts';
+import { reportAge, stale } from '../queries/pool.ts';
+import { THRESHOLDS } from '../thresholds.ts';
 
 const ROWS = ['instance', 'namespace', 'cluster', 'job'];
 const WHERE = '{{namespace}} {{cluster}} {{job}}';

@@ -1,13 +1,13 @@
 // Which upstream is failing, and what do its callers get?
 
-import { type Board, rowLink } from '../grafana/board';
-import { graph } from '../grafana/charts';
-import { PER_SECOND, SHARE } from '../grafana/panel';
-import { type Column, table } from '../grafana/table';
-import * as q from '../promql';
-import * as breaker from '../queries/breaker';
-import { THRESHOLDS } from '../thresholds';
-import { changeMarks, overrideColumn } from './pool-tables';
+import { type Board, rowLink } from '../grafana/board.ts';
+import { graph } from '../grafana/charts.ts';
+import { PER_SECOND, SHARE } from '../grafana/panel.ts';
+import { type Column, table } from '../grafana/table.ts';
+import * as q from '../promql.ts';
+import * as breaker from '../queries/breaker.ts';
+import { THRESHOLDS } from '../thresholds.ts';
+import { changeMarks, overrideColumn } from './pool-tables.ts';
 
 const failed = (by: q.Labels) => ({
   query: q.pooledRatio(breaker.failedShare, by),

@@ -1,15 +1,15 @@
 // Which pool is in trouble? No figure here adds up pools of different clusters, namespaces or jobs.
 
-import type { Board } from '../grafana/board';
-import { graph } from '../grafana/charts';
-import { PER_SECOND } from '../grafana/panel';
-import { table } from '../grafana/table';
-import * as q from '../promql';
-import { degraded } from '../queries/degradation';
-import { APPLICATION } from '../queries/policy';
-import * as pool from '../queries/pool';
-import { fleetBreakers } from './breakers';
-import { policyPanels } from './policy';
+import type { Board } from '../grafana/board.ts';
+import { graph } from '../grafana/charts.ts';
+import { PER_SECOND } from '../grafana/panel.ts';
+import { table } from '../grafana/table.ts';
+import * as q from '../promql.ts';
+import { degraded } from '../queries/degradation.ts';
+import { APPLICATION } from '../queries/policy.ts';
+import * as pool from '../queries/pool.ts';
+import { fleetBreakers } from './breakers.ts';
+import { policyPanels } from './policy.ts';
 import {
   affected,
   busiestFirst,
@@ -18,7 +18,7 @@ import {
   POOL_LINK,
   POOL_ROWS,
   vitals,
-} from './pool-tables';
+} from './pool-tables.ts';
 
 const LEGEND = '{{application}}/{{pool}} {{namespace}} {{cluster}} {{job}}';
 const figures = vitals(q.POOL);

@@ -1,11 +1,11 @@
 // Are the pools set as the policy says?
 
-import { graph } from '../grafana/charts';
-import { table } from '../grafana/table';
-import * as q from '../promql';
-import * as policy from '../queries/policy';
-import { instanceCount } from '../queries/pool';
-import { POOL_LINK, POOL_ROWS } from './pool-tables';
+import { graph } from '../grafana/charts.ts';
+import { table } from '../grafana/table.ts';
+import * as q from '../promql.ts';
+import * as policy from '../queries/policy.ts';
+import { instanceCount } from '../queries/pool.ts';
+import { POOL_LINK, POOL_ROWS } from './pool-tables.ts';
 
 const WHERE = '{{namespace}} {{cluster}} {{job}}';
 

@@ -1,13 +1,13 @@
 // The tables and marks that boards share.
 
-import { rowLink } from '../grafana/board';
-import { PER_SECOND, SHARE } from '../grafana/panel';
-import { type Column, table } from '../grafana/table';
-import * as q from '../promql';
-import { slowShare } from '../queries/latency';
-import * as pool from '../queries/pool';
-import { STATES, status } from '../queries/trouble';
-import { THRESHOLDS } from '../thresholds';
+import { rowLink } from '../grafana/board.ts';
+import { PER_SECOND, SHARE } from '../grafana/panel.ts';
+import { type Column, table } from '../grafana/table.ts';
+import * as q from '../promql.ts';
+import { slowShare } from '../queries/latency.ts';
+import * as pool from '../queries/pool.ts';
+import { STATES, status } from '../queries/trouble.ts';
+import { THRESHOLDS } from '../thresholds.ts';
 
 const rejections = (reasons: string, by: q.Labels) =>
   q.sum(pool.current(pool.rejected(reasons)), by);

@@ -2,11 +2,11 @@
 
 import { PanelBuilder } from '@grafana/grafana-foundation-sdk/dashboard';
 import { readFileSync } from 'node:fs';
-import type { Board } from '../grafana/board';
-import { finished, target } from '../grafana/panel';
-import * as q from '../promql';
-import { ONE_ENVIRONMENT } from './pool';
-import { REJECTED_BY_TAG } from './pool/load';
+import type { Board } from '../grafana/board.ts';
+import { finished, target } from '../grafana/panel.ts';
+import * as q from '../promql.ts';
+import { ONE_ENVIRONMENT } from './pool/index.ts';
+import { REJECTED_BY_TAG } from './pool/load.ts';
 
 const rejections = q.sum(`increase(${REJECTED_BY_TAG}[$__range])`, ['tag']);
 

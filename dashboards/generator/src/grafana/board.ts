@@ -1,9 +1,9 @@
 import * as dashboard from '@grafana/grafana-foundation-sdk/dashboard';
 import type { Dataquery } from '@grafana/grafana-foundation-sdk/prometheus';
-import type { Labels } from '../promql';
-import { laidOut } from './layout';
-import { DATASOURCE, type Panel } from './panel';
-import { filtered, type Filters, variables } from './variables';
+import type { Labels } from '../promql.ts';
+import { laidOut } from './layout.ts';
+import { DATASOURCE, type Panel } from './panel.ts';
+import { filtered, type Filters, variables } from './variables.ts';
 
 export const TITLES = {
   fleet: 'Fleet',

@@ -11,7 +11,7 @@ import {
   PER_SECOND,
   SHARE,
   target,
-} from './panel';
+} from './panel.ts';
 
 /** The query is instant: the last value of a range would outlive the pool that it came from. */
 export function stat(spec: Described & Format & { query: string; perLine?: number }): Panel {

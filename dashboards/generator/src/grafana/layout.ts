@@ -1,5 +1,5 @@
 import type { GridPos } from '@grafana/grafana-foundation-sdk/dashboard';
-import type { Panel } from './panel';
+import type { Panel } from './panel.ts';
 
 const GRID_WIDTH = 24;
 

@@ -1,7 +1,7 @@
 import { TableCellDisplayMode } from '@grafana/grafana-foundation-sdk/common';
 import { PanelBuilder } from '@grafana/grafana-foundation-sdk/table';
-import { call, labelled, type Labels } from '../promql';
-import { type Described, fieldConfig, finished, type Format, type Panel, target } from './panel';
+import { call, labelled, type Labels } from '../promql.ts';
+import { type Described, fieldConfig, finished, type Format, type Panel, target } from './panel.ts';
 
 export interface Column extends Format {
   /** Has exactly the table's `rows` as its labels. */

@@ -1,8 +1,8 @@
 // A board's variables, and the matchers that make every query obey them.
 
 import * as dashboard from '@grafana/grafana-foundation-sdk/dashboard';
-import { AGENT, type Labels } from '../promql';
-import { DATASOURCE } from './panel';
+import { AGENT, type Labels } from '../promql.ts';
+import { DATASOURCE } from './panel.ts';
 
 /**
  * `one`: exactly one value. `some`: the first value until the reader picks more. `all`: the same, but

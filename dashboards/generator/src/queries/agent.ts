@@ -1,4 +1,4 @@
-import * as q from '../promql';
+import * as q from '../promql.ts';
 
 export const uptime = q.binary('-', 'time()', 'poolwatch_agent_start_time_seconds');
 

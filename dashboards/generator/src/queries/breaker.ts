@@ -1,7 +1,7 @@
 // What a circuit breaker is doing. Its `pool` label names the pool that runs its calls.
 
-import * as q from '../promql';
-import { current } from './pool';
+import * as q from '../promql.ts';
+import { current } from './pool.ts';
 
 /** One breaker of one application, over all its instances. */
 export const BREAKER = [...q.POOL, 'breaker'];

@@ -1,5 +1,5 @@
-import * as q from '../promql';
-import { ofItsProcesses } from './pool';
+import * as q from '../promql.ts';
+import { ofItsProcesses } from './pool.ts';
 
 /** A series for each process, with no `pool` label. */
 export const level = ofItsProcesses('threadpool_degradation_level');

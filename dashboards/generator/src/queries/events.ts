@@ -1,5 +1,5 @@
-import * as q from '../promql';
-import { uptime } from './agent';
+import * as q from '../promql.ts';
+import { uptime } from './agent.ts';
 
 /** The range bridges failed scrapes and an agent's restart, where a bare offset finds nothing. */
 const earlier = (series: string) => `last_over_time(${series}[1h] offset 5m)`;

@@ -1,7 +1,7 @@
 // Every use of the two histograms. Of each process, Prometheus has the native histogram, the classic
 // series, or both. Where it has both, only the native one counts.
 
-import * as q from '../promql';
+import * as q from '../promql.ts';
 
 export type Phase = 'wait' | 'run';
 

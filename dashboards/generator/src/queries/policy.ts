@@ -1,4 +1,4 @@
-import * as q from '../promql';
+import * as q from '../promql.ts';
 
 export const policyRefused = q.binary('==', 'poolwatch_agent_policy_healthy', 0);
 export const withoutShare = q.above('poolwatch_agent_policy_entries_without_share', 0);

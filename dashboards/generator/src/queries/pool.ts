@@ -1,7 +1,7 @@
 // What a pool is doing. Unless it takes `by`, a query has one series for each pool of each process.
 
-import * as q from '../promql';
-import { threshold } from '../thresholds';
+import * as q from '../promql.ts';
+import { threshold } from '../thresholds.ts';
 
 /** Exists for every live pool, and for no other: an ended one keeps only its counters. */
 export const reportAge = 'threadpool_report_age_seconds';

@@ -1,11 +1,11 @@
 // What can be wrong with a pool. The alerts and the boards' status share these conditions.
 
-import * as q from '../promql';
-import { threshold } from '../thresholds';
-import * as breaker from './breaker';
-import { degraded } from './degradation';
-import { type Phase, slowShare } from './latency';
-import * as pool from './pool';
+import * as q from '../promql.ts';
+import { threshold } from '../thresholds.ts';
+import * as breaker from './breaker.ts';
+import { degraded } from './degradation.ts';
+import { type Phase, slowShare } from './latency.ts';
+import * as pool from './pool.ts';
 
 export const overloaded = q.above(q.ratio(pool.queueFill), threshold('queue_fill'));
 export const saturated = q.above(q.ratio(pool.waterLevel), threshold('water_level'));

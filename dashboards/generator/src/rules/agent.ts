@@ -1,10 +1,10 @@
 // None of these pages: an application works on without its agent.
 
-import * as q from '../promql';
-import { agentDown } from '../queries/agent';
-import { recentEvents } from '../queries/events';
-import * as policy from '../queries/policy';
-import { COUNT, type Rule } from './rule';
+import * as q from '../promql.ts';
+import { agentDown } from '../queries/agent.ts';
+import { recentEvents } from '../queries/events.ts';
+import * as policy from '../queries/policy.ts';
+import { COUNT, type Rule } from './rule.ts';
 
 const THE_AGENT = 'The agent on {{ $labels.instance }}';
 

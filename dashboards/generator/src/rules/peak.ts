@@ -1,12 +1,12 @@
 // Breakers, limits, degradation and autotune. Each is doing its job when it acts, so none pages.
 
-import * as q from '../promql';
-import * as breaker from '../queries/breaker';
-import { degraded } from '../queries/degradation';
-import { recentEvents } from '../queries/events';
-import * as pool from '../queries/pool';
-import { threshold } from '../thresholds';
-import { COUNT, HERE, type Rule, SHARE } from './rule';
+import * as q from '../promql.ts';
+import * as breaker from '../queries/breaker.ts';
+import { degraded } from '../queries/degradation.ts';
+import { recentEvents } from '../queries/events.ts';
+import * as pool from '../queries/pool.ts';
+import { threshold } from '../thresholds.ts';
+import { COUNT, HERE, type Rule, SHARE } from './rule.ts';
 
 const WHERE = '{{ $labels.application }} on {{ $labels.instance }}';
 const THE_BREAKER = `Breaker {{ $labels.breaker }} of ${WHERE}`;

@@ -1,14 +1,14 @@
 // Warnings name one process, so that `for` means that the same one stayed in trouble, and
 // Alertmanager groups them. The only page is for a pool as a whole.
 
-import * as q from '../promql';
-import { throttled } from '../queries/cpu';
-import { recentEvents } from '../queries/events';
-import { overridden, refusesLayers } from '../queries/policy';
-import * as pool from '../queries/pool';
-import * as trouble from '../queries/trouble';
-import { threshold } from '../thresholds';
-import { COUNT, HERE, type Rule, SHARE, THE_POOL } from './rule';
+import * as q from '../promql.ts';
+import { throttled } from '../queries/cpu.ts';
+import { recentEvents } from '../queries/events.ts';
+import { overridden, refusesLayers } from '../queries/policy.ts';
+import * as pool from '../queries/pool.ts';
+import * as trouble from '../queries/trouble.ts';
+import { threshold } from '../thresholds.ts';
+import { COUNT, HERE, type Rule, SHARE, THE_POOL } from './rule.ts';
 
 const REJECTIONS = 'process_reason:threadpool_rejected_tasks:increase5m';
 const SUBMITTED = 'pool:threadpool_submitted_tasks:rate5m';

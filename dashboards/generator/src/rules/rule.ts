@@ -1,5 +1,5 @@
 import { stringify } from 'yaml';
-import { WINDOW } from '../promql';
+import { WINDOW } from '../promql.ts';
 
 interface Query {
   expr: string;

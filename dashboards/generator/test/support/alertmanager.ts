@@ -7,9 +7,9 @@ import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { json } from 'node:stream/consumers';
 import { parse } from 'yaml';
-import { read, temporaryDirectory } from './files';
-import { startServer } from './programs';
-import type { LabelSet } from './prometheus';
+import { read, temporaryDirectory } from './files.ts';
+import { startServer } from './programs.ts';
+import type { LabelSet } from './prometheus.ts';
 
 export interface Notification {
   receiver: string;

@@ -9,10 +9,10 @@ import { connect } from 'node:net';
 import { basename, join } from 'node:path';
 import type { Writable } from 'node:stream';
 import { promisify } from 'node:util';
-import { shortened, startAlertmanager } from './alertmanager';
-import { read, ruleFiles, temporaryDirectory } from './files';
-import { eventually, start } from './programs';
-import { type LabelSet, NATIVE_HISTOGRAMS, Prometheus } from './prometheus';
+import { shortened, startAlertmanager } from './alertmanager.ts';
+import { read, ruleFiles, temporaryDirectory } from './files.ts';
+import { eventually, start } from './programs.ts';
+import { type LabelSet, NATIVE_HISTOGRAMS, Prometheus } from './prometheus.ts';
 
 const program = (name: string) => process.env[name] ?? assert.fail(`ctest sets ${name}`);
 

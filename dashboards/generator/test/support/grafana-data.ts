@@ -6,8 +6,6 @@ import { createRequire } from 'node:module';
 
 const { window } = new JSDOM('', { url: 'http://localhost' });
 Object.assign(globalThis, { window, document: window.document });
-// Node has one from version 21.
-globalThis.navigator ??= window.navigator;
 export const data = createRequire(import.meta.url)('@grafana/data') as typeof Data;
 
 const editor = () => null;
@@ -16,7 +14,7 @@ data.standardTransformersRegistry.setInit(() =>
   [...new Set(Object.values(data.standardTransformers))].map((transformation) => ({
     id: transformation.id,
     name: transformation.name,
-    transformation,
+    transformation: () => Promise.resolve(transformation),
     editor,
     imageDark: '',
     imageLight: '',

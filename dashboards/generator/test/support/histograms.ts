@@ -1,7 +1,7 @@
 // Pools with the same tasks, whose histograms Prometheus keeps in different forms.
 
-import { NATIVE_HISTOGRAMS, Prometheus } from './prometheus';
-import { type Point, remoteWrite } from './remote-write';
+import { NATIVE_HISTOGRAMS, Prometheus } from './prometheus.ts';
+import { type Point, remoteWrite } from './remote-write.ts';
 
 /** Each pool has a fast instance and a slow one. This is what is kept of each. */
 const FORMS = {

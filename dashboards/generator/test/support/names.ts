@@ -2,7 +2,7 @@
 
 import type { SyntaxNode } from '@lezer/common';
 import { parser } from '@prometheus-io/lezer-promql';
-import type { LabelSet } from './prometheus';
+import type { LabelSet } from './prometheus.ts';
 
 function descendants(root: SyntaxNode, name: string): SyntaxNode[] {
   const found = root.name === name ? [root] : [];

@@ -1,8 +1,8 @@
 import assert from 'node:assert/strict';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { temporaryDirectory } from './files';
-import { startServer } from './programs';
+import { temporaryDirectory } from './files.ts';
+import { startServer } from './programs.ts';
 
 export type LabelSet = Record<string, string>;
 
@@ -17,7 +17,11 @@ export interface Series {
 export const NATIVE_HISTOGRAMS = '--enable-feature=native-histograms';
 
 export class Prometheus {
-  private constructor(readonly address: string) {}
+  readonly address: string;
+
+  private constructor(address: string) {
+    this.address = address;
+  }
 
   static async start(config: object, { data = temporaryDirectory(), flags = [] as string[] } = {}) {
     const file = join(temporaryDirectory(), 'prometheus.yml');

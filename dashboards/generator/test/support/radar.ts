@@ -1,8 +1,8 @@
 import type { DataFrame } from '@grafana/data';
 import { runInThisContext } from 'node:vm';
 import { type EChartsOption, init, setPlatformAPI } from 'echarts';
-import { board } from './files';
-import { data } from './grafana-data';
+import { board } from './files.ts';
+import { data } from './grafana-data.ts';
 
 /** Runs the panel's code as the Business Charts plugin does, and has ECharts draw the result. */
 export function drawRadar(series: DataFrame[]): string {

@@ -4,8 +4,8 @@ import assert from 'node:assert/strict';
 import { execFileSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { temporaryDirectory } from './files';
-import type { LabelSet, Prometheus } from './prometheus';
+import { temporaryDirectory } from './files.ts';
+import type { LabelSet, Prometheus } from './prometheus.ts';
 
 const SCHEMA = `syntax = "proto3";
 message Request { repeated Series series = 1; }

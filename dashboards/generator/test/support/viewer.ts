@@ -4,9 +4,9 @@
 import type { DataFrame, DataTransformerConfig, FieldConfigSource } from '@grafana/data';
 import type { Dataquery } from '@grafana/grafana-foundation-sdk/prometheus';
 import assert from 'node:assert/strict';
-import { type Board, panel, type Panel } from './files';
-import { data } from './grafana-data';
-import type { Prometheus, Series } from './prometheus';
+import { type Board, panel, type Panel } from './files.ts';
+import { data } from './grafana-data.ts';
+import type { Prometheus, Series } from './prometheus.ts';
 
 /** In seconds. */
 export interface Time {
@@ -24,12 +24,14 @@ export class Viewer {
   /** What each variable offers. */
   readonly options: Selection = {};
   private readonly values: Record<string, string>;
+  readonly board: Board;
+  private readonly prometheus: Prometheus;
+  readonly time: Time;
 
-  private constructor(
-    readonly board: Board,
-    private readonly prometheus: Prometheus,
-    readonly time: Time,
-  ) {
+  private constructor(board: Board, prometheus: Prometheus, time: Time) {
+    this.board = board;
+    this.prometheus = prometheus;
+    this.time = time;
     const { range, step, rateInterval } = time;
     this.values = { __range: `${range}s`, __interval: `${step}s` };
     this.values.__rate_interval = `${rateInterval}s`;

@@ -1,8 +1,8 @@
-import { graph } from '../../grafana/charts';
-import { PER_SECOND, SHARE } from '../../grafana/panel';
-import * as q from '../../promql';
-import * as pool from '../../queries/pool';
-import { byTag } from './load';
+import { graph } from '../../grafana/charts.ts';
+import { PER_SECOND, SHARE } from '../../grafana/panel.ts';
+import * as q from '../../promql.ts';
+import * as pool from '../../queries/pool.ts';
+import { byTag } from './load.ts';
 
 export const stuck = [
   graph({

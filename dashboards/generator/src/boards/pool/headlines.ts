@@ -1,6 +1,6 @@
-import { stat } from '../../grafana/charts';
-import { STATES } from '../../queries/trouble';
-import { affected, vitals } from '../pool-tables';
+import { stat } from '../../grafana/charts.ts';
+import { STATES } from '../../queries/trouble.ts';
+import { affected, vitals } from '../pool-tables.ts';
 
 const figures = vitals();
 const headline = (title: keyof typeof figures, description: string, empty = 'Unknown') =>

@@ -1,16 +1,16 @@
 // Why is this pool in trouble? The sections follow the order in which one finds out.
 
-import type { Board } from '../../grafana/board';
-import type { Filters } from '../../grafana/variables';
-import { reportAge } from '../../queries/pool';
-import { changeMarks } from '../pool-tables';
-import { headlines } from './headlines';
-import { leaks, stuck } from './faults';
-import { latency } from './latency';
-import { fullness, traffic } from './load';
-import { shedding, sizing } from './peaks';
-import { processes, settings } from './processes';
-import { whereTimeGoes } from './time';
+import type { Board } from '../../grafana/board.ts';
+import type { Filters } from '../../grafana/variables.ts';
+import { reportAge } from '../../queries/pool.ts';
+import { changeMarks } from '../pool-tables.ts';
+import { headlines } from './headlines.ts';
+import { leaks, stuck } from './faults.ts';
+import { latency } from './latency.ts';
+import { fullness, traffic } from './load.ts';
+import { shedding, sizing } from './peaks.ts';
+import { processes, settings } from './processes.ts';
+import { whereTimeGoes } from './time.ts';
 
 export const ONE_ENVIRONMENT: Filters = {
   from: reportAge,

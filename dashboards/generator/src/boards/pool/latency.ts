@@ -1,8 +1,8 @@
-import { graph, heatmap } from '../../grafana/charts';
-import { SHARE } from '../../grafana/panel';
-import * as q from '../../promql';
-import { buckets, mean, type Phase, quantile, slowShare } from '../../queries/latency';
-import { THRESHOLDS } from '../../thresholds';
+import { graph, heatmap } from '../../grafana/charts.ts';
+import { SHARE } from '../../grafana/panel.ts';
+import * as q from '../../promql.ts';
+import { buckets, mean, type Phase, quantile, slowShare } from '../../queries/latency.ts';
+import { THRESHOLDS } from '../../thresholds.ts';
 
 const percentiles = (title: string, phase: Phase, meaning: string) =>
   graph({

@@ -1,8 +1,8 @@
-import { graph } from '../../grafana/charts';
-import { PER_SECOND, SHARE } from '../../grafana/panel';
-import * as q from '../../promql';
-import * as pool from '../../queries/pool';
-import { THRESHOLDS } from '../../thresholds';
+import { graph } from '../../grafana/charts.ts';
+import { PER_SECOND, SHARE } from '../../grafana/panel.ts';
+import * as q from '../../promql.ts';
+import * as pool from '../../queries/pool.ts';
+import { THRESHOLDS } from '../../thresholds.ts';
 
 /** Peaks of different processes come at different times, so they are never added up. */
 const levels = (level: q.Fraction, peak: q.Fraction) => ({

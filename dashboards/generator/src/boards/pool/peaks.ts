@@ -1,10 +1,10 @@
 // What holds a pool's load down, and what moves its size.
 
-import { graph } from '../../grafana/charts';
-import { PER_SECOND, SHARE } from '../../grafana/panel';
-import * as q from '../../promql';
-import { level } from '../../queries/degradation';
-import * as pool from '../../queries/pool';
+import { graph } from '../../grafana/charts.ts';
+import { PER_SECOND, SHARE } from '../../grafana/panel.ts';
+import * as q from '../../promql.ts';
+import { level } from '../../queries/degradation.ts';
+import * as pool from '../../queries/pool.ts';
 
 export const shedding = [
   graph({

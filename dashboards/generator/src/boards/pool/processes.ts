@@ -1,8 +1,8 @@
-import { table } from '../../grafana/table';
-import * as q from '../../promql';
-import { reportAge } from '../../queries/pool';
-import { THRESHOLDS } from '../../thresholds';
-import { busiestFirst, liveRows, overrideColumn, vitals } from '../pool-tables';
+import { table } from '../../grafana/table.ts';
+import * as q from '../../promql.ts';
+import { reportAge } from '../../queries/pool.ts';
+import { THRESHOLDS } from '../../thresholds.ts';
+import { busiestFirst, liveRows, overrideColumn, vitals } from '../pool-tables.ts';
 
 const ROWS = ['instance', 'process_index', 'application', 'pool', 'job'];
 const each = (gauge: string, unit = 'none') => ({ query: q.max(gauge, ROWS), unit });

@@ -1,9 +1,9 @@
-import { graph } from '../../grafana/charts';
-import { SHARE } from '../../grafana/panel';
-import * as q from '../../promql';
-import * as cpu from '../../queries/cpu';
-import { current, ofItsProcesses } from '../../queries/pool';
-import { THRESHOLDS } from '../../thresholds';
+import { graph } from '../../grafana/charts.ts';
+import { SHARE } from '../../grafana/panel.ts';
+import * as q from '../../promql.ts';
+import * as cpu from '../../queries/cpu.ts';
+import { current, ofItsProcesses } from '../../queries/pool.ts';
+import { THRESHOLDS } from '../../thresholds.ts';
 
 const byState = current(q.rate('threadpool_thread_seconds_total'));
 const highest = (expr: string) => q.max(ofItsProcesses(expr));
