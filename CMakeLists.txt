@@ -1,6 +1,10 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 project(poolwatch VERSION 0.1.0 LANGUAGES CXX
         DESCRIPTION "See and resize the thread pools of a C++ service while it runs")
+
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 16)
+  message(FATAL_ERROR "poolwatch needs GCC 16, and ${CMAKE_CXX_COMPILER} is ${CMAKE_CXX_COMPILER_VERSION}")
+endif()
 
 # Inside another project (FetchContent, add_subdirectory) only the client is built.
 option(POOLWATCH_BUILD_AGENT "Build the poolwatch program" ${PROJECT_IS_TOP_LEVEL})

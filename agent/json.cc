@@ -42,7 +42,7 @@ Result<Json::Value> parse_json_object(std::string_view text) {
   Json::Value value;
   std::string errors;
   // jsoncpp takes a NUL for the end, and would ignore what follows it.
-  if (text.find('\0') != std::string_view::npos) return invalid("not JSON: it holds a NUL byte");
+  if (text.contains('\0')) return invalid("not JSON: it holds a NUL byte");
   try {
     if (!reader->parse(text.begin(), text.end(), &value, &errors)) {
       return invalid("not JSON: " + first_json_error(errors));

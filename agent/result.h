@@ -1,9 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <expected>
 #include <string>
 #include <utility>
-#include <variant>
 
 namespace poolwatch::agent {
 
@@ -20,34 +20,28 @@ struct Failure {
   std::string message;
 };
 
-inline Failure invalid(std::string message) { return {Failure::Kind::invalid, std::move(message)}; }
-inline Failure not_found(std::string message) {
-  return {Failure::Kind::not_found, std::move(message)};
-}
-inline Failure refused(std::string message) { return {Failure::Kind::refused, std::move(message)}; }
-inline Failure unconfirmed(std::string message) {
-  return {Failure::Kind::unconfirmed, std::move(message)};
-}
-inline Failure unavailable(std::string message) {
-  return {Failure::Kind::unavailable, std::move(message)};
-}
-
 /// A value, or why there is none.
-template <typename T>
-class [[nodiscard]] Result {
- public:
-  Result(T value) : content_(std::move(value)) {}            // NOLINT(*-explicit-*)
-  Result(Failure failure) : content_(std::move(failure)) {}  // NOLINT(*-explicit-*)
+template <typename T = void>
+using Result = std::expected<T, Failure>;
+using Failed = std::unexpected<Failure>;
 
-  explicit operator bool() const { return content_.index() == 0; }
-  T& operator*() { return std::get<T>(content_); }
-  const T& operator*() const { return std::get<T>(content_); }
-  T* operator->() { return &**this; }
-  const T* operator->() const { return &**this; }
-  const Failure& failure() const { return std::get<Failure>(content_); }
-
- private:
-  std::variant<T, Failure> content_;
-};
+inline Failed failed(Failure::Kind kind, std::string message) {
+  return Failed(Failure{kind, std::move(message)});
+}
+inline Failed invalid(std::string message) {
+  return failed(Failure::Kind::invalid, std::move(message));
+}
+inline Failed not_found(std::string message) {
+  return failed(Failure::Kind::not_found, std::move(message));
+}
+inline Failed refused(std::string message) {
+  return failed(Failure::Kind::refused, std::move(message));
+}
+inline Failed unconfirmed(std::string message) {
+  return failed(Failure::Kind::unconfirmed, std::move(message));
+}
+inline Failed unavailable(std::string message) {
+  return failed(Failure::Kind::unavailable, std::move(message));
+}
 
 }  // namespace poolwatch::agent

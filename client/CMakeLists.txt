@@ -12,7 +12,7 @@ add_library(poolwatch::client ALIAS poolwatch_client)
 set_target_properties(poolwatch_client PROPERTIES
   EXPORT_NAME client UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0
   VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
-target_compile_features(poolwatch_client PUBLIC cxx_std_20)
+target_compile_features(poolwatch_client PUBLIC cxx_std_23)
 target_compile_options(poolwatch_client PRIVATE -fno-semantic-interposition)
 target_compile_definitions(poolwatch_client PRIVATE POOLWATCH_VERSION="${PROJECT_VERSION}")
 target_include_directories(poolwatch_client

@@ -10,9 +10,14 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_UNITY_BUILD_BATCH_SIZE 32 CACHE STRING "Sources to compile as one")
 endif()
 
-set(CMAKE_CXX_STANDARD 20)
+# Debian's package file for jsoncpp asks for an older CMake than this one will imitate.
+set(CMAKE_POLICY_VERSION_MINIMUM 3.10)
+
+set(CMAKE_CXX_STANDARD 23)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+# There are no modules, and looking for them would double the steps and forbid unity builds.
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
@@ -21,9 +26,6 @@ if(PROJECT_IS_TOP_LEVEL)
 endif()
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion)
-if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
-  add_compile_options(-Wno-restrict) # GCC bug 105329: fires on "text" + std::string.
-endif()
 if(POOLWATCH_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
 endif()

@@ -1,5 +1,4 @@
 # poolwatch_folly: conda-forge's folly under POOLWATCH_FOLLY_PREFIX, for our tests and benchmarks.
-# Linking it takes the compiler from the same place.
 include_guard(GLOBAL)
 
 add_library(poolwatch_folly INTERFACE)

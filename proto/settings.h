@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 
 /// The table of live settings. Validation and the wire, JSON and command-line forms all follow from
 /// it: a new setting is a new row here, and the code that obeys it.
@@ -124,8 +125,8 @@ constexpr std::span<const SettingSpec> settings_of(Subject subject) {
 template <typename T>
 class PerSetting {
  public:
-  T& operator[](SettingId id) { return items_[static_cast<std::size_t>(id)]; }
-  const T& operator[](SettingId id) const { return items_[static_cast<std::size_t>(id)]; }
+  T& operator[](SettingId id) { return items_[std::to_underlying(id)]; }
+  const T& operator[](SettingId id) const { return items_[std::to_underlying(id)]; }
   bool operator==(const PerSetting&) const = default;
 
  private:
@@ -135,9 +136,7 @@ class PerSetting {
 /// Some or all of the settings of a pool, or of a breaker.
 using SettingValues = PerSetting<std::optional<std::int64_t>>;
 
-constexpr const SettingSpec& spec_of(SettingId id) {
-  return kSettings[static_cast<std::size_t>(id)];
-}
+constexpr const SettingSpec& spec_of(SettingId id) { return kSettings[std::to_underlying(id)]; }
 
 /// Null if no setting has this name.
 const SettingSpec* find_setting(std::string_view name);

@@ -38,13 +38,18 @@ configure() {
     -DPOOLWATCH_BUILD_EXAMPLES=ON "${@:2}" >/dev/null
 }
 
-# configure_with_folly DIRECTORY CMAKE_OPTION...: the client alone, with folly's own compiler.
+# configure_with_folly DIRECTORY CMAKE_OPTION...: the client alone, on the libraries that came with folly.
 configure_with_folly() {
-  # That compiler does not look in /usr/include, and must get nothing else from there.
-  ln -sfn /usr/include/protozero "$tools/folly/include/protozero"
-  configure "$1" -DCMAKE_CXX_COMPILER="$(echo "$tools"/folly/bin/*-conda-linux-gnu-g++)" \
-    -DCMAKE_PREFIX_PATH="$tools/folly" -DPOOLWATCH_FOLLY_PREFIX="$tools/folly" \
+  configure "$1" -DCMAKE_PREFIX_PATH="$tools/folly" -DPOOLWATCH_FOLLY_PREFIX="$tools/folly" \
     -DPOOLWATCH_BUILD_AGENT=OFF -DPOOLWATCH_BUILD_EXAMPLES=OFF "${@:2}"
+}
+
+# configure_with_clang DIRECTORY FLAGS CMAKE_OPTION...: on g++'s standard library. By itself Clang
+# would take the system's, which may be older.
+configure_with_clang() {
+  local gcc
+  gcc=$(realpath "$(dirname "$(g++ -print-libgcc-file-name)")")
+  configure "$1" -DCMAKE_CXX_COMPILER=clang++-22 -DCMAKE_CXX_FLAGS="--gcc-install-dir=$gcc $2" "${@:3}"
 }
 
 # build DIRECTORY [TARGET...]

@@ -81,7 +81,7 @@ std::vector<PoolPointer> AutotuneLayer::on_pool_report(const PoolPointer& pool) 
   tuned.pool = pool;
   tuned.is_recorded = false;
   if (!leeway) {
-    tuned.obstacle = leeway.failure().message;
+    tuned.obstacle = leeway.error().message;
     return {};
   }
   if (tuned.tuner) {

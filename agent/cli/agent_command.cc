@@ -21,7 +21,7 @@ using FlagFault = std::optional<std::string>;
 
 FlagFault read_flag(const std::string& text, Address& value) {
   const Result<Address> address = parse_address(text);
-  if (!address) return address.failure().message;
+  if (!address) return address.error().message;
   value = *address;
   return std::nullopt;
 }
@@ -65,7 +65,7 @@ Result<AgentOptions> read_agent_options(const Invocation& invocation) {
     if (fault) return invalid(*fault);
   }
   const Result<std::string> state_dir = find_state_dir(invocation);
-  if (!state_dir) return state_dir.failure();
+  if (!state_dir) return Failed(state_dir.error());
   options.socket = invocation.get("--socket");
   options.core.state_dir = *state_dir;
   options.core.token_file = invocation.get("--token-file");
@@ -108,9 +108,9 @@ void return_free_memory() {
 #endif
 }
 
-std::optional<Failure> run_agent(const Invocation& invocation) {
+Result<> run_agent(const Invocation& invocation) {
   Result<AgentOptions> options = read_agent_options(invocation);
-  if (!options) return options.failure();
+  if (!options) return Failed(options.error());
   prepare_process();
   options->core.max_clients = make_room_for_clients(options->core.max_clients);
   // Blocked before any thread starts, so that only the wait below receives them.
@@ -131,7 +131,7 @@ std::optional<Failure> run_agent(const Invocation& invocation) {
     if (tick % (10 * kTicksPerSecond) == 0) return_free_memory();
   }
   log_info("stopping");
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace

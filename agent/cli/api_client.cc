@@ -14,18 +14,18 @@ namespace poolwatch::agent {
 Result<Address> find_control_address(const Invocation& invocation) {
   if (invocation.has("--address")) return parse_address(invocation.get("--address"));
   const Result<std::string> directory = find_state_dir(invocation);
-  if (!directory) return directory.failure();
+  if (!directory) return Failed(directory.error());
   const std::string path = *directory + "/" + kEndpointsFile;
   const Result<std::string> text = read_file(path, kMaxBodyBytes);
-  if (!text && text.failure().kind == Failure::Kind::not_found) {
+  if (!text && text.error().kind == Failure::Kind::not_found) {
     return unavailable(fmt::format(
         "no agent is running with the state directory {}; start `poolwatch agent`, or give the "
         "--socket or --state-dir of the one that you mean",
         *directory));
   }
-  const Result<Json::Value> endpoints = text ? parse_json_object(*text) : text.failure();
+  const Result<Json::Value> endpoints = text.and_then(parse_json_object);
   if (!endpoints) {
-    return unavailable(fmt::format("cannot read {}: {}", path, endpoints.failure().message));
+    return unavailable(fmt::format("cannot read {}: {}", path, endpoints.error().message));
   }
   return parse_address((*endpoints)["control"].asString());
 }
@@ -82,12 +82,12 @@ Failure::Kind failure_kind_of_status(int status) {
 
 Result<Json::Value> fetch_answer(const Invocation& invocation, Request request) {
   const Result<Address> address = find_control_address(invocation);
-  if (!address) return address.failure();
+  if (!address) return Failed(address.error());
   const Result<std::string> token = find_token(invocation);
-  if (!token) return token.failure();
+  if (!token) return Failed(token.error());
   request.headers["authorization"] = "Bearer " + *token;
   const Result<Response> response = send_request(*address, request);
-  if (!response) return response.failure();
+  if (!response) return Failed(response.error());
   Result<Json::Value> answer = parse_json_object(response->body);
   if (!answer) {
     return unavailable(
@@ -95,7 +95,7 @@ Result<Json::Value> fetch_answer(const Invocation& invocation, Request request) 
                     address->text(), response->status));
   }
   if (response->status == 200) return answer;
-  return Failure{failure_kind_of_status(response->status), (*answer)["error"].asString()};
+  return failed(failure_kind_of_status(response->status), (*answer)["error"].asString());
 }
 
 }  // namespace
@@ -108,9 +108,8 @@ std::vector<Parameter> with_api_parameters(std::vector<Parameter> parameters) {
   return with_location_parameters(std::move(parameters));
 }
 
-std::optional<Failure> call_api(const Invocation& invocation, const std::string& method,
-                                std::string path, const Json::Value& body,
-                                const std::function<void(const Json::Value&)>& show) {
+Result<> call_api(const Invocation& invocation, const std::string& method, std::string path,
+                  const Json::Value& body, const std::function<void(const Json::Value&)>& show) {
   Request request = make_api_request(invocation, std::move(path));
   request.method = method;
   if (!body.isNull()) {
@@ -120,9 +119,9 @@ std::optional<Failure> call_api(const Invocation& invocation, const std::string&
   const Result<Json::Value> answer = fetch_answer(invocation, std::move(request));
   if (!answer) {
     Json::Value error;
-    error["error"] = printable(answer.failure().message);
+    error["error"] = printable(answer.error().message);
     if (invocation.has("--json")) invocation.out << to_text(error);
-    return answer.failure();
+    return Failed(answer.error());
   }
   if (invocation.has("--json")) {
     invocation.out << to_text(*answer);
@@ -132,7 +131,7 @@ std::optional<Failure> call_api(const Invocation& invocation, const std::string&
   if (answer->isMember("warning")) {
     invocation.err << "poolwatch: warning: " << printable((*answer)["warning"].asString()) << '\n';
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace poolwatch::agent

@@ -26,8 +26,7 @@ inline Parameter tsv_parameter() {
 
 /// Calls the agent, narrowed by --application and --process-index; NAME goes where `path` has it,
 /// or else in the query. With --json it prints the answer, an error too; else `show` gets it.
-std::optional<Failure> call_api(const Invocation& invocation, const std::string& method,
-                                std::string path, const Json::Value& body,
-                                const std::function<void(const Json::Value&)>& show);
+Result<> call_api(const Invocation& invocation, const std::string& method, std::string path,
+                  const Json::Value& body, const std::function<void(const Json::Value&)>& show);
 
 }  // namespace poolwatch::agent

@@ -64,23 +64,23 @@ void print_peak_keys(const Policy& policy, const std::string& region, std::ostre
   print_section(std::move(schedules), out);
 }
 
-std::optional<Failure> run_check(const Invocation& invocation) {
+Result<> run_check(const Invocation& invocation) {
   if (invocation.has("--schema")) {
     invocation.out << to_text(policy_schema());
-    return std::nullopt;
+    return {};
   }
   if (!invocation.has("FILE")) return invalid("give the policy file to check; see --help");
   const std::string path = invocation.get("FILE");
   const Result<std::string> bytes = read_policy_bytes(path);
-  const Result<Policy> policy = bytes ? parse_policy(*bytes) : bytes.failure();
+  const Result<Policy> policy = bytes.and_then(parse_policy);
   if (!policy) {
-    return invalid((path == "-" ? "standard input" : path) + ": " + policy.failure().message);
+    return invalid((path == "-" ? "standard input" : path) + ": " + policy.error().message);
   }
 
   invocation.out << "The policy is valid. Its hash is " << policy->hash << ".\n";
   print_entries(*policy, invocation.get("--region"), invocation.out);
   print_peak_keys(*policy, invocation.get("--region"), invocation.out);
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace

@@ -40,7 +40,7 @@ struct Command {
   std::string footer;
   std::vector<Parameter> parameters;
   /// A failure is printed, and its kind decides the exit code.
-  std::function<std::optional<Failure>(const Invocation&)> run;
+  std::function<Result<>(const Invocation&)> run;
 };
 
 Command agent_command();

@@ -49,8 +49,8 @@ void declare_command(const Command& command, CLI::App& program) {
   }
 }
 
-std::optional<Failure> run_command(const Command& command, const CLI::App& app, std::ostream& out,
-                                   std::ostream& err) {
+Result<> run_command(const Command& command, const CLI::App& app, std::ostream& out,
+                     std::ostream& err) {
   Invocation invocation{{}, out, err};
   for (const Parameter& parameter : command.parameters) {
     const CLI::results_t& given = app.get_option(parameter.name)->results();
@@ -78,7 +78,7 @@ int run_command_line(std::vector<std::string> arguments, std::ostream& out, std:
   for (const Command& command : commands) declare_command(command, program);
   program.footer(kExitCodesHelp);
 
-  std::optional<Failure> failure;
+  Result<> outcome;
   try {
     std::ranges::reverse(arguments);  // As CLI11 wants them.
     program.parse(arguments);
@@ -88,16 +88,16 @@ int run_command_line(std::vector<std::string> arguments, std::ostream& out, std:
       err << program.help();
       return exit_code(Failure::Kind::invalid);
     }
-    failure = run_command(*chosen, *program.get_subcommand(chosen->name), out, err);
+    outcome = run_command(*chosen, *program.get_subcommand(chosen->name), out, err);
   } catch (const CLI::Success& help_or_version) {
     return program.exit(help_or_version, out, err);
   } catch (const CLI::ParseError& error) {
-    failure = invalid(std::string(error.what()) + "; see --help");
+    outcome = invalid(std::string(error.what()) + "; see --help");
   }
-  if (!failure && !out.flush()) failure = refused("cannot write to standard output");
-  if (!failure) return 0;
-  err << "poolwatch: " << printable(failure->message) << '\n';
-  return exit_code(failure->kind);
+  if (outcome && !out.flush()) outcome = refused("cannot write to standard output");
+  if (outcome) return 0;
+  err << "poolwatch: " << printable(outcome.error().message) << '\n';
+  return exit_code(outcome.error().kind);
 }
 
 }  // namespace poolwatch::agent

@@ -24,9 +24,9 @@ Result<Address> browser_address(const Invocation& invocation) {
   return address;
 }
 
-std::optional<Failure> run_console(const Invocation& invocation) {
+Result<> run_console(const Invocation& invocation) {
   const Result<Address> address = browser_address(invocation);
-  if (!address) return address.failure();
+  if (!address) return Failed(address.error());
   return call_api(invocation, "POST", "/api/v1/console/codes", {}, [&](const Json::Value& answer) {
     invocation.out << printable(fmt::format("http://{}/#code={}", address->text(),
                                             answer["code"].asString()))

@@ -70,7 +70,7 @@ void show_listing_as_tsv(const Json::Value& items, const Listing& listing, std::
 
 }  // namespace
 
-std::optional<Failure> run_listing(const Invocation& invocation, const Listing& listing) {
+Result<> run_listing(const Invocation& invocation, const Listing& listing) {
   const char* list = plural(listing.subject);
   const std::string path = fmt::format("/api/v1/{}{}", list, invocation.has("NAME") ? "/NAME" : "");
   return call_api(invocation, "GET", path, {}, [&](const Json::Value& answer) {

@@ -20,6 +20,6 @@ struct Listing {
 };
 
 /// Fetches the list, and prints a table with the notes below it; with --tsv, in it.
-std::optional<Failure> run_listing(const Invocation& invocation, const Listing& listing);
+Result<> run_listing(const Invocation& invocation, const Listing& listing);
 
 }  // namespace poolwatch::agent

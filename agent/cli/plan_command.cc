@@ -46,7 +46,7 @@ class PlanFlags {
     return std::chrono::duration<double>(*duration).count();
   }
 
-  std::optional<Failure> fault;
+  std::optional<Failed> fault;
 
  private:
   std::nullopt_t refuse(const std::string& flag, const char* form) {
@@ -71,7 +71,7 @@ Json::Value plan_json(const Plan& plan) {
   return body;
 }
 
-std::optional<Failure> run_plan(const Invocation& invocation) {
+Result<> run_plan(const Invocation& invocation) {
   PlanFlags flags(invocation);
   PlanInput input;
   input.peak_rate = flags
@@ -96,19 +96,19 @@ std::optional<Failure> run_plan(const Invocation& invocation) {
                                    {"Mi", 1 << 20},
                                    {"M", 1 << 20}})
                           .value_or(input.stack_bytes);
-  if (flags.fault) return flags.fault;
+  if (flags.fault) return *flags.fault;
 
   const Plan plan = make_plan(input);
   if (invocation.has("--json")) {
     invocation.out << to_text(plan_json(plan));
-    return std::nullopt;
+    return {};
   }
   invocation.out << plan.summary << "\n\n";
   for (const std::string& line : plan.evidence) invocation.out << "  - " << line << '\n';
   invocation.out << fmt::format(
       "\n  {{.core_threads = {0}, .max_threads = {0}, .queue_capacity = {1}}}\n", plan.threads,
       plan.queue_capacity);
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace

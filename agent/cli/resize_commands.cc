@@ -48,7 +48,7 @@ std::vector<Parameter> change_parameters(Subject subject) {
   return parameters;
 }
 
-std::optional<Failure> run_resize(const Invocation& invocation, Subject subject) {
+Result<> run_resize(const Invocation& invocation, Subject subject) {
   Json::Value body;
   for (const contract::SettingSpec& spec : contract::settings_of(subject)) {
     const std::string flag = flag_of(spec);
@@ -66,7 +66,7 @@ std::optional<Failure> run_resize(const Invocation& invocation, Subject subject)
   });
 }
 
-std::optional<Failure> run_reset(const Invocation& invocation, Subject subject) {
+Result<> run_reset(const Invocation& invocation, Subject subject) {
   const auto show = [&](const Json::Value& answer) {
     const Json::UInt removed = answer["removed"].asUInt();
     if (removed == 0) {
@@ -80,7 +80,7 @@ std::optional<Failure> run_reset(const Invocation& invocation, Subject subject) 
   return call_api(invocation, "DELETE", path_of(subject) + "/override", {}, show);
 }
 
-std::optional<Failure> run_breaker(const Invocation& invocation) {
+Result<> run_breaker(const Invocation& invocation) {
   if (!invocation.has("--reset")) return run_resize(invocation, Subject::breaker);
   // To ignore --dry-run would turn it into a real reset.
   for (const Parameter& parameter : change_parameters(Subject::breaker)) {

@@ -21,11 +21,9 @@ constexpr std::chrono::seconds kTopPatience{3};
 Result<Json::Value> fetch_overview(const std::map<std::string, std::string>& flags) {
   std::ostringstream unused;
   Json::Value pools;
-  const std::optional<Failure> failure =
-      call_api({flags, unused, unused}, "GET", kOverviewRoute, {},
-               [&pools](const Json::Value& answer) { pools = answer["pools"]; });
-  if (failure) return *failure;
-  return pools;
+  return call_api({flags, unused, unused}, "GET", kOverviewRoute, {},
+                  [&pools](const Json::Value& answer) { pools = answer["pools"]; })
+      .transform([&pools] { return std::move(pools); });
 }
 
 /// Not std::async, whose future would make `q` wait for a frozen agent.
@@ -79,7 +77,7 @@ void watch_pools(const Invocation& invocation, Json::Value pools) {
     }
     if (has_answer({})) {
       Result<Json::Value> fetched = answer.get();
-      view.trouble = fetched ? "" : fetched.failure().message;
+      view.trouble = fetched ? "" : fetched.error().message;
       if (fetched) pools = std::move(*fetched);
     } else if (!answer.valid() && waited >= kTopRefresh) {
       asked_at = steady_clock::now();
@@ -93,7 +91,7 @@ void watch_pools(const Invocation& invocation, Json::Value pools) {
   has_answer(kTopRefresh / 4);
 }
 
-std::optional<Failure> run_top(const Invocation& invocation) {
+Result<> run_top(const Invocation& invocation) {
   const bool live =
       &invocation.out == &std::cout && Terminal::is_present() && !invocation.has("--once");
   return call_api(invocation, "GET", kOverviewRoute, {}, [&](const Json::Value& answer) {

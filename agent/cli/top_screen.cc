@@ -108,7 +108,7 @@ std::string in_force_cell(const Json::Value& pool) {
   for (const Json::Value& layer : pool["layers"]) {
     std::string name = layer["name"].asString();
     if (layer.isMember("preset")) name += ":" + layer["preset"].asString();
-    if (name != "policy" && std::ranges::find(parts, name) == parts.end()) parts.push_back(name);
+    if (name != "policy" && !std::ranges::contains(parts, name)) parts.push_back(name);
   }
   return parts.empty() ? "-" : printable(fmt::format("{}", fmt::join(parts, ", ")));
 }

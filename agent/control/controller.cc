@@ -69,7 +69,7 @@ class Controller::Turn {
 
 Result<Outcome> Controller::change(const Selector& selector, const ChangeRequest& request) {
   const Result<PoolKey> key = find_key(parts_.table, selector);
-  if (!key) return key.failure();
+  if (!key) return Failed(key.error());
   return change_all({{*key, request.settings}}, selector.process_index, request);
 }
 
@@ -87,7 +87,7 @@ Result<Outcome> Controller::change_all(const std::map<PoolKey, contract::Setting
   for (const auto& [key, values] : settings) {
     added.settings = values;
     Result<Overrides> overrides = push_override(parts_.overrides.of(key), added);
-    if (!overrides) return refused(key.pool + ": " + overrides.failure().message);
+    if (!overrides) return refused(key.pool + ": " + overrides.error().message);
     const Selector selector = selector_of(key, process_index);
     if (attempt.add(key, std::move(*overrides), find_pools(parts_.table, selector)) == 0)
       return selector.no_such_pool();
@@ -109,7 +109,7 @@ Result<Outcome> Controller::reset(const Selector& selector, const std::string& p
   std::set<PoolKey> stored;
   for (const auto& [key, overrides] : parts_.overrides.all()) stored.insert(key);
   const Result<PoolKey> key = find_key(parts_.table, selector, std::move(stored));
-  if (!key) return key.failure();
+  if (!key) return Failed(key.error());
   return reset_all({*key}, selector.process_index, preset);
 }
 
@@ -154,7 +154,7 @@ std::size_t Controller::Attempt::add(const PoolKey& key, Overrides its_overrides
 
 Result<std::vector<PoolPointer>> Controller::targets(const Selector& selector) const {
   const Result<PoolKey> key = find_key(parts_.table, selector);
-  if (!key) return key.failure();
+  if (!key) return Failed(key.error());
   std::vector<PoolPointer> pools =
       find_pools(parts_.table, selector_of(*key, selector.process_index));
   if (pools.empty()) return selector.no_such_pool();
@@ -193,7 +193,7 @@ Result<Outcome> Controller::judge(const Attempt& attempt,
       std::string message =
           reply->error().empty() ? pool.name + ": the pool refused the change" : reply->error();
       if (replies.size() > 1) message += fmt::format(" (in process {})", pool.process.index);
-      return Failure{failure_kind(reply->status()), message};
+      return failed(failure_kind(reply->status()), message);
     }
     outcome.confirmations.push_back({attempt.pools[i], std::move(*reply)});
   }

@@ -18,7 +18,7 @@ Override read_override(const Json::Value& item, Subject subject, const Clock& cl
     one.expires_at = stored_instant(item, "expires_at_ms", clock);
   }
   const Result<contract::SettingValues> settings = parse_settings(item["settings"], subject);
-  if (!settings) throw std::runtime_error(settings.failure().message);
+  if (!settings) throw std::runtime_error(settings.error().message);
   one.settings = *settings;
   return one;
 }

@@ -4,7 +4,7 @@
 
 namespace poolwatch::agent {
 
-Failure Selector::no_such_pool() const {
+Failed Selector::no_such_pool() const {
   std::string message = fmt::format("no {} is named \"{}\"", noun(subject), pool.value_or(""));
   if (application) message += fmt::format(" in application \"{}\"", *application);
   if (process_index) message += fmt::format(" in process {}", *process_index);

@@ -27,7 +27,7 @@ struct Selector {
     return matches(snapshot.key()) &&
            process_index.value_or(snapshot.process.index) == snapshot.process.index;
   }
-  Failure no_such_pool() const;
+  Failed no_such_pool() const;
 };
 
 inline Selector selector_of(const PoolKey& key, std::optional<std::uint32_t> process_index = {}) {

@@ -67,8 +67,8 @@ Result<contract::SettingValues> parse_settings(const Json::Value& object, Subjec
       return invalid(fmt::format("unknown field \"{}\"; the settings are {}", name.substr(0, 100),
                                  setting_names(subject)));
     }
-    if (std::ranges::count(contract::settings_of(subject), spec->id, &contract::SettingSpec::id) ==
-        0) {
+    if (!std::ranges::contains(contract::settings_of(subject), spec->id,
+                               &contract::SettingSpec::id)) {
       return invalid(fmt::format("{} is a setting of a {}; those of a {} are {}", name,
                                  noun(subject == Subject::pool ? Subject::breaker : Subject::pool),
                                  noun(subject), setting_names(subject)));

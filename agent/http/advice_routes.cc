@@ -16,7 +16,7 @@ namespace {
 std::string shell_word(const std::string& text) {
   const auto plain = [](unsigned char byte) {
     return (byte < 0x80 && std::isalnum(byte) != 0) ||
-           std::string_view("_-./:").find(static_cast<char>(byte)) != std::string_view::npos;
+           std::string_view("_-./:").contains(static_cast<char>(byte));
   };
   if (std::ranges::all_of(text, plain)) return text;
   std::string word = "'";
@@ -65,7 +65,7 @@ void add_advice_routes(Api& api, const Clock& clock, const Controller& controlle
                        const LoadHistory& history) {
   api.add({"GET", "/api/v1/pools/NAME/advice", [&](const ApiCall& call) -> Result<Json::Value> {
              const Result<std::vector<PoolPointer>> pools = controller.targets(call.selector);
-             if (!pools) return pools.failure();
+             if (!pools) return Failed(pools.error());
              // A resize is for every process, so the one with the most to do decides.
              const PoolPointer pool = std::ranges::max(*pools, {}, [&](const PoolPointer& each) {
                const std::optional<Observation> now = history.evidence(*each).now;

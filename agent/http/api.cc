@@ -78,7 +78,7 @@ Result<Selector> narrow_by_query(Selector selector, std::string_view query, cons
       if (!selector.process_index) {
         return invalid(fmt::format("process_index must be a whole number, not \"{}\"", value));
       }
-    } else if (std::ranges::count(route.parameters, name) == 0 ||
+    } else if (!std::ranges::contains(route.parameters, name) ||
                !parameters.emplace(name, value).second) {
       std::string known;
       for (const std::string& one : route.parameters) known += one + ", ";
@@ -152,14 +152,14 @@ Response Api::route(const Request& request) const {
     }
     std::map<std::string, std::string> parameters;
     const Result<Selector> selector = narrow_by_query(*named, request.query, route, parameters);
-    if (!selector) return error_response(selector.failure());
+    if (!selector) return error_response(selector.error());
     const ApiCall call{*selector, request, std::move(parameters)};
     if (route.responder) {
       Result<Response> response = route.responder(call);
-      return response ? std::move(*response) : error_response(response.failure());
+      return response ? std::move(*response) : error_response(response.error());
     }
     const Result<Json::Value> body = route.handler(call);
-    return body ? json_response(200, *body) : error_response(body.failure());
+    return body ? json_response(200, *body) : error_response(body.error());
   }
   if (allowed.empty()) {
     return error_response(

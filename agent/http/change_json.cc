@@ -25,7 +25,7 @@ Result<Duration> parse_ttl(const Json::Value& value) {
 
 Result<Json::Value> parse_body(const std::string& text) {
   Result<Json::Value> body = parse_json_object(text.empty() ? "{}" : text);
-  if (!body) return invalid("the body is " + body.failure().message);
+  if (!body) return invalid("the body is " + body.error().message);
   return body;
 }
 
@@ -34,7 +34,7 @@ std::string scalar_text(const Json::Value& value) {
   return value.isNumeric() ? fmt::format("{}", value.asDouble()) : "";
 }
 
-std::optional<Failure> find_unknown_field(const Json::Value& rest, const char* known) {
+std::optional<Failed> find_unknown_field(const Json::Value& rest, const char* known) {
   if (rest.empty()) return std::nullopt;
   return invalid(fmt::format("unknown field \"{:.100}\"; the fields are {}",
                              printable(rest.getMemberNames().front()), known));
@@ -50,7 +50,7 @@ Result<ChangeRequest> take_terms(Json::Value& body) {
   ChangeRequest request;
   if (const Json::Value value = take_member(body, "ttl"); !value.isNull()) {
     const Result<Duration> ttl = parse_ttl(value);
-    if (!ttl) return ttl.failure();
+    if (!ttl) return Failed(ttl.error());
     request.ttl = *ttl;
   }
   if (const Json::Value value = take_member(body, "reason"); !value.isNull()) {

@@ -17,7 +17,7 @@ Result<Json::Value> parse_body(const std::string& text);
 std::string scalar_text(const Json::Value& value);
 
 /// For what is left of a body once the fields in `known` are taken.
-std::optional<Failure> find_unknown_field(const Json::Value& rest, const char* known);
+std::optional<Failed> find_unknown_field(const Json::Value& rest, const char* known);
 
 /// Removes it from `object`. Null if it was not there.
 Json::Value take_member(Json::Value& object, const char* name);

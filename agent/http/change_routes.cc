@@ -14,7 +14,7 @@ namespace {
 
 Result<ChangeRequest> parse_change(std::string_view text, Subject subject) {
   Result<Json::Value> body = parse_json_object(text);
-  if (!body) return invalid("the body is " + body.failure().message);
+  if (!body) return invalid("the body is " + body.error().message);
   Result<ChangeRequest> request = take_terms(*body);
   if (!request) return request;
   // The settings stand beside those three, or under "settings" as GET shows them.
@@ -27,7 +27,7 @@ Result<ChangeRequest> parse_change(std::string_view text, Subject subject) {
     *body = std::move(nested);
   }
   const Result<contract::SettingValues> settings = parse_settings(*body, subject);
-  if (!settings) return settings.failure();
+  if (!settings) return Failed(settings.error());
   if (body->empty()) {
     return invalid(
         fmt::format("no setting is given; send one, such as {}",
@@ -47,9 +47,9 @@ Json::Value outcome_json(const Outcome& outcome) {
 
 Result<Json::Value> change_pool(const ApiCall& call, Controller& controller, const Clock& clock) {
   const Result<ChangeRequest> request = parse_change(call.request.body, call.selector.subject);
-  if (!request) return invalid(call.selector.pool.value_or("") + ": " + request.failure().message);
+  if (!request) return invalid(call.selector.pool.value_or("") + ": " + request.error().message);
   const Result<Outcome> outcome = controller.change(call.selector, *request);
-  if (!outcome) return outcome.failure();
+  if (!outcome) return Failed(outcome.error());
   Json::Value body = outcome_json(*outcome);
   write_terms(*request, outcome->expires_at, clock, body);
   return body;
@@ -59,7 +59,7 @@ Result<Json::Value> reset_pool(const ApiCall& call, Controller& controller) {
   // To ignore a body would turn {"dry_run": true} into a real reset.
   if (!call.request.body.empty()) return invalid("a reset takes no body");
   const Result<Outcome> outcome = controller.reset(call.selector);
-  if (!outcome) return outcome.failure();
+  if (!outcome) return Failed(outcome.error());
   Json::Value body = outcome_json(*outcome);
   body["removed"] = outcome->removed;
   return body;

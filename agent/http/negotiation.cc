@@ -17,9 +17,7 @@ std::optional<double> weight_in(const std::string& header, std::string_view name
   std::optional<double> highest;
   for (const std::string_view entry : split(bare, ',')) {
     const std::vector<std::string_view> parts = split(entry, ';');
-    const auto given = [&parts](std::string_view one) {
-      return std::ranges::count(parts, one) > 0;
-    };
+    const auto given = [&parts](std::string_view one) { return std::ranges::contains(parts, one); };
     if (parts[0] != name || !std::ranges::all_of(parameters, given)) continue;
     double weight = 1;
     for (const std::string_view part : parts) {

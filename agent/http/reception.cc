@@ -79,7 +79,7 @@ void Reception::run() {
     if ((awaited[0].revents & POLLHUP) != 0) return;
 
     const Instant now = clock.now();
-    for (auto ready = awaited.begin(); Visit & visit : visits_) {
+    for (auto ready = awaited.begin(); Visit& visit : visits_) {
       if ((++ready)->revents != 0) visit.advance(now, scratch);
       if (!visit.awaits_server() && now - visit.since() > patience_) visit.give_up(now);
     }

@@ -62,7 +62,7 @@ std::string xml_text(std::string_view text) {
     if (next == "\uFFFE" || next == "\uFFFF") {
       escaped += "\uFFFD";
       at += 2;
-    } else if (std::string_view("&<>\"'").find(text[at]) != std::string_view::npos) {
+    } else if (std::string_view("&<>\"'").contains(text[at])) {
       escaped += fmt::format("&#{};", static_cast<int>(text[at]));
     } else {
       escaped += text[at];

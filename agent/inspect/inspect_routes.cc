@@ -35,14 +35,14 @@ Result<Json::Value> get_stacks(Inspections& inspections, const ApiCall& call) {
                            : call.parameters.empty() ? StackOrder::commonest
                                                      : StackOrder::oldest;
   const auto processes = inspections.run(call.selector, what);
-  if (!processes) return processes.failure();
+  if (!processes) return Failed(processes.error());
   return stacks_json(*processes, order);
 }
 
 Result<Response> get_profile(Inspections& inspections, const ApiCall& call) {
   const Result<std::uint32_t> milliseconds =
       parse_profile_seconds(parameter_or(call, "seconds", kDefaultProfileSeconds));
-  if (!milliseconds) return milliseconds.failure();
+  if (!milliseconds) return Failed(milliseconds.error());
   const std::string format = parameter_or(call, "format", "svg");
   if (format != "svg" && format != "folded" && format != "json") {
     return invalid(fmt::format("format must be svg, folded or json, not \"{}\"", format));
@@ -50,7 +50,7 @@ Result<Response> get_profile(Inspections& inspections, const ApiCall& call) {
   wire::Inspect what;
   what.set_profile_milliseconds(*milliseconds);
   const auto processes = inspections.run(call.selector, what);
-  if (!processes) return processes.failure();
+  if (!processes) return Failed(processes.error());
   const Json::Value profile = profile_json(*processes);
   if (format == "json") return Response{200, "application/json", to_text(profile), {}};
   if (format == "svg") return Response{200, "image/svg+xml", flame_graph(profile), {}};

@@ -122,7 +122,7 @@ Json::Value inspected_process_json(const ProcessInspection& process) {
   item["process_index"] = process.pool->process.index;
   item["pool"] = process.pool->name;
   if (!process.found) {
-    item["error"] = process.found.failure().message;
+    item["error"] = process.found.error().message;
     return item;
   }
   for (const std::string& note : process.found->notes()) item["notes"].append(note);

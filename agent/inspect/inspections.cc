@@ -73,7 +73,7 @@ Result<wire::Inspection> read_inspection(const std::string& bytes) {
 Result<std::vector<ProcessInspection>> Inspections::run(const Selector& selector,
                                                         const wire::Inspect& what) {
   const Result<std::vector<PoolPointer>> pools = controller_.targets(selector);
-  if (!pools) return pools.failure();
+  if (!pools) return Failed(pools.error());
   const std::string& name = pools->front()->name;
   if (pools->size() > kMostProcesses) {
     return invalid(
@@ -106,7 +106,7 @@ Result<std::vector<ProcessInspection>> Inspections::run(const Selector& selector
     results.push_back({(*pools)[i], inspection_in(replies[i], *(*pools)[i])});
     any_answer |= static_cast<bool>(results.back().found);
   }
-  if (!any_answer) return results.front().found.failure();
+  if (!any_answer) return Failed(results.front().found.error());
   return results;
 }
 

@@ -25,22 +25,22 @@ std::string default_graph_path(std::string pool) {
   return "profile-" + printable(pool) + ".svg";
 }
 
-Failure cannot_write(const std::string& path) {
+Failed cannot_write(const std::string& path) {
   return refused(fmt::format("cannot write {}: {}; choose another with --output or --folded", path,
                              error_text()));
 }
 
 /// Before the wait rather than after it. It leaves the file as it was.
-std::optional<Failure> check_writable(const std::string& path) {
+Result<> check_writable(const std::string& path) {
   const bool existed = std::filesystem::exists(std::filesystem::symlink_status(path));
   if (!std::ofstream(path, std::ios::app)) return cannot_write(path);
   if (!existed) std::filesystem::remove(path);
-  return std::nullopt;
+  return {};
 }
 
-std::optional<Failure> write_result(const std::string& path, const std::string& text) {
+Result<> write_result(const std::string& path, const std::string& text) {
   if (!(std::ofstream(path) << text << std::flush)) return cannot_write(path);
-  return std::nullopt;
+  return {};
 }
 
 template <typename T>
@@ -97,10 +97,10 @@ void print_profile_summary(const Json::Value& profile, std::ostream& out) {
   }
 }
 
-std::optional<Failure> run_profile(const Invocation& invocation) {
+Result<> run_profile(const Invocation& invocation) {
   const Result<std::uint32_t> milliseconds = parse_profile_seconds(
       invocation.has("--seconds") ? invocation.get("--seconds") : kDefaultProfileSeconds);
-  if (!milliseconds) return milliseconds.failure();
+  if (!milliseconds) return Failed(milliseconds.error());
   const bool writes_files = !invocation.has("--json");
   if (!writes_files && (invocation.has("--output") || invocation.has("--folded"))) {
     return invalid(
@@ -121,7 +121,8 @@ std::optional<Failure> run_profile(const Invocation& invocation) {
     return invalid("the flame graph and the folded stacks cannot both go to " + graph_path);
   }
   for (const auto& [path, render] : outputs) {
-    if (auto failure = path == "-" ? std::nullopt : check_writable(path)) return failure;
+    if (path == "-") continue;
+    if (Result<> writable = check_writable(path); !writable) return writable;
   }
 
   // What the call prints waits, so that it does not land in the progress bar.
@@ -134,22 +135,22 @@ std::optional<Failure> run_profile(const Invocation& invocation) {
         [&](const Json::Value& answer) { profile = answer; });
   });
   show_progress(call, *milliseconds / 1000.0, invocation.err);
-  std::optional<Failure> failure = call.get();
+  Result<> taken = call.get();
   invocation.out << printed.str();
-  if (failure || !writes_files) return failure;
+  if (!taken || !writes_files) return taken;
 
   std::ostream& report = outputs.contains("-") ? invocation.err : invocation.out;
   print_profile_summary(profile, report);
   for (const auto& [path, render] : outputs) {
     if (path == "-") {
       invocation.out << render(profile);
-    } else if (auto unwritten = write_result(path, render(profile))) {
-      return unwritten;
+    } else if (Result<> written = write_result(path, render(profile)); !written) {
+      return written;
     } else {
       report << "Wrote " << printable(path) << '\n';
     }
   }
-  return std::nullopt;
+  return {};
 }
 
 }  // namespace

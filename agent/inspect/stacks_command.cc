@@ -92,7 +92,7 @@ class StacksPrinter {
   std::map<std::string, std::string> build_ids_;
 };
 
-std::optional<Failure> run_stacks(const Invocation& invocation) {
+Result<> run_stacks(const Invocation& invocation) {
   std::string path = "/api/v1/pools/NAME/stacks?";
   if (invocation.has("-n")) path += "n=" + percent_encode(invocation.get("-n")) + "&";
   if (invocation.has("--order")) path += "order=" + percent_encode(invocation.get("--order"));

@@ -85,7 +85,7 @@ class LevelRoutes {
     Result<Json::Value> fields = parse_body(call.request.body);
     if (!fields) return fields;
     const Result<ChangeRequest> request = take_terms(*fields);
-    if (!request) return request.failure();
+    if (!request) return Failed(request.error());
     const auto level = parse_number(scalar_text(take_member(*fields, "level")));
     if (!level || *level > kHighestLevel) {
       return invalid(fmt::format("level must be a whole number from 0 to {}", kHighestLevel));
@@ -93,7 +93,7 @@ class LevelRoutes {
     if (const auto failure = find_unknown_field(*fields, "level, ttl, reason and dry_run"))
       return *failure;
     const Result<Selector> scope = find_scope(call.selector, /*must_be_live=*/true);
-    if (!scope) return scope.failure();
+    if (!scope) return Failed(scope.error());
 
     const Duration ttl = request->ttl.value_or(kManualLevelTtl);
     const ManualLevel added{scope->application, scope->process_index, *level,
@@ -102,7 +102,7 @@ class LevelRoutes {
     const Json::Value before = level_set_for(*scope);
     const Result<std::optional<std::string>> storage_fault =
         request->dry_run ? std::optional<std::string>() : put_in_force(*scope, added);
-    if (!storage_fault) return storage_fault.failure();
+    if (!storage_fault) return Failed(storage_fault.error());
     Json::Value body = list(*scope);
     body["level"] = *level;
     write_storage(*storage_fault, body);
@@ -114,7 +114,7 @@ class LevelRoutes {
   Result<Json::Value> reset(const ApiCall& call) {
     if (!call.request.body.empty()) return invalid("a reset takes no body");
     const Result<Selector> scope = find_scope(call.selector, /*must_be_live=*/false);
-    if (!scope) return scope.failure();
+    if (!scope) return Failed(scope.error());
     const std::scoped_lock turn(turn_mutex_);
     const Json::Value before = level_set_for(*scope);
     std::size_t removed = 0;

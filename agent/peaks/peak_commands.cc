@@ -38,9 +38,8 @@ Json::Value body_from(const Invocation& invocation, const FlagFields& fields) {
 }
 
 /// Sends the flags with `method`, or with --reset a DELETE.
-std::optional<Failure> change_or_reset(const Invocation& invocation, const FlagFields& fields,
-                                       const char* method, const char* path,
-                                       const std::function<void(const Json::Value&)>& show) {
+Result<> change_or_reset(const Invocation& invocation, const FlagFields& fields, const char* method,
+                         const char* path, const std::function<void(const Json::Value&)>& show) {
   if (!invocation.has("--reset"))
     return call_api(invocation, method, path, body_from(invocation, fields), show);
   // To ignore --dry-run would turn it into a real reset.
@@ -168,8 +167,8 @@ void show_schedules(const Json::Value& answer, std::ostream& out) {
 }
 
 /// A command that prints what `show` makes of one route.
-std::optional<Failure> get_and_show(const Invocation& invocation, const char* path,
-                                    void (*show)(const Json::Value&, std::ostream&)) {
+Result<> get_and_show(const Invocation& invocation, const char* path,
+                      void (*show)(const Json::Value&, std::ostream&)) {
   return call_api(invocation, "GET", path, {},
                   [&](const Json::Value& answer) { show(answer, invocation.out); });
 }

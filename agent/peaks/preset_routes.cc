@@ -73,7 +73,7 @@ Json::Value list_presets(const ApiCall& call, const PeakParts& parts) {
   return body;
 }
 
-Failure no_such_preset(const std::string& name) {
+Failed no_such_preset(const std::string& name) {
   return not_found(
       fmt::format("the policy has no preset named \"{}\"; `poolwatch presets` lists them", name));
 }
@@ -91,7 +91,7 @@ Result<Json::Value> apply_preset(const ApiCall& call, const PeakParts& parts) {
   Result<Json::Value> fields = parse_body(call.request.body);
   if (!fields) return fields;
   Result<ChangeRequest> request = take_terms(*fields);
-  if (!request) return request.failure();
+  if (!request) return Failed(request.error());
   if (const auto failure = find_unknown_field(*fields, "ttl, reason and dry_run")) return *failure;
   request->preset = name;
   const std::shared_ptr<const Policy> policy = parts.policy.in_force();
@@ -112,7 +112,7 @@ Result<Json::Value> apply_preset(const ApiCall& call, const PeakParts& parts) {
   }
   const Result<Outcome> outcome =
       parts.controller.change_all(settings, scope.process_index, *request);
-  if (!outcome) return outcome.failure();
+  if (!outcome) return Failed(outcome.error());
   Json::Value body = preset_outcome_json(name, *outcome);
   write_terms(*request, outcome->expires_at, parts.clock, body);
   return body;
@@ -133,7 +133,7 @@ Result<Json::Value> withdraw_preset(const ApiCall& call, const PeakParts& parts)
   }
   if (keys.empty() && !parts.policy.in_force()->presets.contains(name)) return no_such_preset(name);
   const Result<Outcome> outcome = parts.controller.reset_all(keys, scope.process_index, name);
-  if (!outcome) return outcome.failure();
+  if (!outcome) return Failed(outcome.error());
   Json::Value body = preset_outcome_json(name, *outcome);
   body["removed"] = outcome->removed;
   return body;

@@ -120,7 +120,7 @@ Result<ManualForecast> parse_forecast(Json::Value fields, const ChangeRequest& t
   if (!rate)
     return invalid("rate must be a number of tasks a second above 0, such as 12000 or 0.5/s");
   const Result<TimeSpan> span = take_span(fields, terms.ttl, now);
-  if (!span) return span.failure();
+  if (!span) return Failed(span.error());
   ManualForecast manual{{}, {*rate, {}, *span, terms.reason}, kDefaultLead};
   if (fields.isMember("lead")) {
     const auto lead = contract::parse_duration(scalar_text(take_member(fields, "lead")));
@@ -166,7 +166,7 @@ Json::Value finish_forecast_change(const Selector& selector,
   return body;
 }
 
-Failure forecast_is_for_all() {
+Failed forecast_is_for_all() {
   return invalid("a forecast is for every process of the pool; leave out process_index");
 }
 
@@ -175,14 +175,14 @@ Result<Json::Value> put_forecast(const ApiCall& call, const PeakParts& parts) {
   Result<Json::Value> fields = parse_body(call.request.body);
   if (!fields) return fields;
   const Result<ChangeRequest> terms = take_terms(*fields);
-  if (!terms) return terms.failure();
+  if (!terms) return Failed(terms.error());
   if (terms->dry_run)
     return invalid("a forecast has no dry run; `poolwatch plan` works out a size");
   const WallTime now = parts.clock.wall_now();
   Result<ManualForecast> added = parse_forecast(*fields, *terms, now);
-  if (!added) return added.failure();
+  if (!added) return Failed(added.error());
   const Result<std::vector<PoolPointer>> pools = parts.controller.targets(call.selector);
-  if (!pools) return pools.failure();
+  if (!pools) return Failed(pools.error());
   added->key = pools->front()->key();
 
   const TimeSpan& span = added->forecast.span;
@@ -219,7 +219,8 @@ Result<Json::Value> delete_forecasts(const ApiCall& call, const PeakParts& parts
   std::vector<ManualForecast> meant = parts.schedules.manual().all();
   std::erase_if(meant, std::not_fn(is_meant));
   if (meant.empty()) {
-    if (const auto pools = parts.controller.targets(call.selector); !pools) return pools.failure();
+    if (const auto pools = parts.controller.targets(call.selector); !pools)
+      return Failed(pools.error());
   }
   if (std::ranges::any_of(
           meant, [&](const ManualForecast& one) { return one.key != meant.front().key; })) {

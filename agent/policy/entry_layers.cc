@@ -43,7 +43,7 @@ EntryLayers preset_layers(const Policy& policy, const std::vector<std::string>& 
                           const PoolSnapshot& pool, const std::string& region) {
   EntryLayers layers;
   for (auto name = presets.begin(); name != presets.end(); ++name) {
-    if (std::find(name + 1, presets.end(), *name) != presets.end()) continue;
+    if (std::ranges::contains(name + 1, presets.end(), *name)) continue;
     for (EntryLayer& layer : layers_of(policy.presets.at(*name), pool, region, {})) {
       if (setting_of(pool, SettingId::prestart_threads) == nullptr) {
         layer.settings[SettingId::prestart_threads].reset();
@@ -107,7 +107,7 @@ void add_entry_layers(wire::SetLayers& stack, std::string_view kind, const Entry
 }
 
 bool holds_layer(const PoolSnapshot& pool, std::string_view kind) {
-  return std::ranges::count(pool.report().configuration().layers(), kind, &wire::Layer::name) > 0;
+  return std::ranges::contains(pool.report().configuration().layers(), kind, &wire::Layer::name);
 }
 
 void add_held_layers(wire::SetLayers& stack, std::string_view kind, const PoolSnapshot& pool) {

@@ -26,7 +26,7 @@ std::vector<std::string> preset_names_in(const YamlNode& root) {
 
 Form preset_reference_form(std::vector<std::string> names) {
   return with_rule(name_form(), {}, [names = std::move(names)](const Json::Value& name) {
-    if (std::ranges::count(names, name.asString()) > 0) return std::string();
+    if (std::ranges::contains(names, name.asString())) return std::string();
     return fmt::format("no preset is named \"{}\"; {:.500}", name.asString(),
                        names.empty() ? "define it under \"presets:\""
                                      : fmt::format("the policy has {}", fmt::join(names, ", ")));

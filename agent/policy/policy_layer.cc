@@ -70,12 +70,12 @@ bool PolicyLayer::refresh(bool at_once) {
 }
 
 bool PolicyLayer::load(const Result<std::string>& bytes) {
-  Result<Policy> policy = bytes ? parse_policy(*bytes) : bytes.failure();
+  Result<Policy> policy = bytes.and_then(parse_policy);
   status_.healthy = static_cast<bool>(policy);
   if (!policy) {
     ++status_.refused;
     log_warning(fmt::format("the policy {} is refused, and changes nothing: {}", options_.file,
-                            policy.failure().message));
+                            policy.error().message));
     return false;
   }
   ++status_.accepted;
@@ -91,7 +91,7 @@ void PolicyLayer::restore_last_good() {
   if (!bytes) return;
   Result<Policy> policy = parse_policy(*bytes);
   if (!policy) {
-    state_.set_aside(kLastGoodPolicyFile, policy.failure().message);
+    state_.set_aside(kLastGoodPolicyFile, policy.error().message);
     return;
   }
   put_in_force(std::move(*policy));

@@ -166,8 +166,7 @@ WallTime time_in(const Json::Value& canonical) {
 Form name_form() {
   static constexpr std::string_view kMarks = "_.-";
   static constexpr auto kIsAllowed = [](unsigned char byte) {
-    return byte >= 0x80 || std::isalnum(byte) != 0 ||
-           kMarks.find(static_cast<char>(byte)) != std::string_view::npos;
+    return byte >= 0x80 || std::isalnum(byte) != 0 || kMarks.contains(static_cast<char>(byte));
   };
   return scalar_form(schema_of(R"({"type": "string", "maxLength": 63,
                     "pattern": "^([A-Za-z0-9]|[^\\x00-\\x7f])([A-Za-z0-9_.-]|[^\\x00-\\x7f])*$"})"),

@@ -9,7 +9,7 @@ namespace poolwatch::agent {
 
 void WatchedFile::look() {
   const Result<std::string> content = read_file(path_, limit_);
-  Sight sight{static_cast<bool>(content), content ? *content : content.failure().message};
+  Sight sight{static_cast<bool>(content), content ? *content : content.error().message};
   writing_ = writer_.look(path_);
   struct stat status{};
   const auto before = std::exchange(identity_, std::nullopt);

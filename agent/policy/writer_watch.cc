@@ -14,7 +14,7 @@ WriterWatch::Writing WriterWatch::look(const std::string& path) {
   const std::filesystem::path file =
       std::filesystem::weakly_canonical(std::filesystem::absolute(path, error), error);
   // The kubelet never writes in place, and a node has few inotify instances for all its pods.
-  if (error || file.string().find("/..") != std::string::npos) {
+  if (error || file.string().contains("/..")) {
     *this = {};
     return Writing::none;
   }

@@ -64,7 +64,7 @@ class YamlEvents {
       cause += fmt::format(" {} from line {}", parser_.context, parser_.context_mark.line + 1);
     }
     const auto* hint = std::ranges::find_if(
-        kSyntaxHints, [&](const auto& one) { return cause.find(one.first) != std::string::npos; });
+        kSyntaxHints, [&](const auto& one) { return cause.contains(one.first); });
     if (hint != kSyntaxHints.end()) cause.append("; ").append(hint->second);
     if (const std::size_t at = bytes_.find(kNoBreakSpace); at != std::string_view::npos) {
       cause += fmt::format("; line {} has a no-break space", line_at(at));
@@ -178,12 +178,11 @@ class YamlTreeBuilder {
       throw LineFault(node.line, fmt::format("a value is longer than {} bytes", kMaxYamlTextBytes));
     }
     node.text.assign(reinterpret_cast<const char*>(scalar.value), scalar.length);
-    if (scalar.style == YAML_PLAIN_SCALAR_STYLE &&
-        node.text.find(kNoBreakSpace) != std::string::npos) {
+    if (scalar.style == YAML_PLAIN_SCALAR_STYLE && node.text.contains(kNoBreakSpace)) {
       throw LineFault(node.line, "it has a no-break space; type a plain one, or quote the text");
     }
     constexpr auto kNulls = std::to_array<std::string_view>({"", "~", "null", "Null", "NULL"});
-    const bool null = scalar.plain_implicit != 0 && std::ranges::count(kNulls, node.text) > 0;
+    const bool null = scalar.plain_implicit != 0 && std::ranges::contains(kNulls, node.text);
     node.kind = null ? YamlNode::Kind::null : YamlNode::Kind::text;
   }
 

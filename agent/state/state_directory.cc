@@ -102,8 +102,8 @@ std::optional<std::string> StateDirectory::read(const std::string& name) {
   }
   Result<std::string> content = read_opened(file, kMaxStateFileBytes);
   if (content) return files_[name].content = std::move(*content);
-  if (content.failure().kind != Failure::Kind::not_found) {
-    move_aside(name, content.failure().message);
+  if (content.error().kind != Failure::Kind::not_found) {
+    move_aside(name, content.error().message);
   }
   return std::nullopt;
 }

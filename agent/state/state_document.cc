@@ -27,7 +27,7 @@ bool StateDocument::load(const std::function<void(const Json::Value&)>& take) {
   if (!text) return true;
   try {
     const Result<Json::Value> document = parse_json_object(*text);
-    if (!document) throw std::runtime_error("it is " + document.failure().message);
+    if (!document) throw std::runtime_error("it is " + document.error().message);
     if (const std::uint32_t format = stored_index(*document, "format"); format != kStateFormat) {
       throw std::runtime_error(
           fmt::format("it has format {}, and this version reads {}", format, kStateFormat));

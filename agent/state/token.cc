@@ -51,9 +51,9 @@ bool same_secret(std::string_view offered, std::string_view secret) {
 
 Result<std::string> read_token(const std::string& path) {
   const Result<std::string> text = read_file(path, kMaxTokenBytes);
-  Result<std::string> token = text ? token_in(*text) : text;
+  Result<std::string> token = text.and_then(token_in);
   if (token) return token;
-  return unavailable(fmt::format("cannot use the token in {}: {}", path, token.failure().message));
+  return unavailable(fmt::format("cannot use the token in {}: {}", path, token.error().message));
 }
 
 Token::Token(std::string file, StateDirectory& state, Health& health)
@@ -75,7 +75,7 @@ void Token::refresh() {
   } else if (!usable() && !state_.holds(kTokenFile)) {
     token = unavailable("cannot keep a token in the state directory");
   }
-  const std::string fault = token ? "" : token.failure().message;
+  const std::string fault = token ? "" : token.error().message;
   if (fault != logged_fault_) {
     token ? log_info("the control API is open") : log_warning(fault + "; the control API is shut");
     logged_fault_ = fault;

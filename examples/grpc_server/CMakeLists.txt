@@ -10,7 +10,8 @@ add_custom_command(OUTPUT ${generated} DEPENDS kitchen.proto
 
 add_library(kitchen_api STATIC ${generated})
 target_include_directories(kitchen_api SYSTEM PUBLIC "${CMAKE_CURRENT_BINARY_DIR}")
-target_compile_options(kitchen_api PRIVATE -w)
+# Debian's Abseil includes <ciso646>, which has a #warning.
+target_compile_options(kitchen_api PRIVATE -w INTERFACE -Wno-cpp)
 target_link_libraries(kitchen_api PUBLIC PkgConfig::GRPC protobuf::libprotobuf)
 
 add_executable(grpc_server main.cc)

@@ -21,7 +21,7 @@ std::string file_text(const std::string& path) {
 void write_text(const std::string& path, const std::string& text) { std::ofstream(path) << text; }
 
 testing::AssertionResult holds(const std::string& text, const std::string& part) {
-  return testing::AssertionResult(text.find(part) != std::string::npos) << "the text is: " << text;
+  return testing::AssertionResult(text.contains(part)) << "the text is: " << text;
 }
 
 std::optional<double> series_value(const std::string& scrape, const std::string& series) {

@@ -132,7 +132,7 @@ std::string without_native_fields(protozero::pbf_reader message, std::size_t dep
 /// The agent's protobuf as it looks to a scraper that ignores native histograms.
 Response classic_part_of_protobuf(const Address& agent) {
   const auto answer = send_request(agent, {"GET", "/metrics", "", {{"accept", kProtobuf}}, ""});
-  if (!answer) return {502, "text/plain", answer.failure().message, {}};
+  if (!answer) return {502, "text/plain", answer.error().message, {}};
   Response response = *answer;
   const char* next = response.body.data();
   const char* const end = next + response.body.size();

@@ -22,7 +22,7 @@ constexpr const char* kCleanPolicy =
 /// The hash, or the cause of the refusal.
 std::string verdict_on(const std::string& text) {
   const Result<Policy> policy = parse_policy(text);
-  return policy ? "hash " + policy->hash : policy.failure().message;
+  return policy ? "hash " + policy->hash : policy.error().message;
 }
 
 std::string with_entry(const std::string& keys) { return "pools:\n- {pool: a, " + keys + "}\n"; }
@@ -64,7 +64,7 @@ TEST(PolicyFile, TakesEverySetting) {
   for (const contract::SettingSpec& spec : contract::settings_of(contract::Subject::pool)) {
     const Result<Policy> policy = parse_policy(
         with_entry(fmt::format("{}: {}", spec.name, contract::format_setting(spec, spec.max))));
-    ASSERT_TRUE(policy) << policy.failure().message;
+    ASSERT_TRUE(policy) << policy.error().message;
     EXPECT_EQ(policy->entries[0].settings[spec.id], spec.max);
   }
 }

@@ -14,7 +14,7 @@ std::string schedule_policy(const std::string& keys) {
 
 std::string span_of(const std::string& keys, const std::string& now) {
   const Result<Policy> policy = parse_policy(schedule_policy("presets: peak, " + keys));
-  if (!policy) return policy.failure().message;
+  if (!policy) return policy.error().message;
   const TimeSpan span = policy->schedules[0].span_at(*parse_policy_time(now));
   return format_time(span.from).substr(5, 11) + " " + format_time(span.until).substr(5, 11);
 }
@@ -47,7 +47,7 @@ TEST(ScheduleSpan, FollowsBothChangesOfTheClocks) {
 TEST(ScheduleFile, MeansTheSameHoweverItWasTyped) {
   const auto hash_of = [](const std::string& keys) {
     const Result<Policy> policy = parse_policy(schedule_policy("zone: UTC, " + keys));
-    return policy ? policy->hash : policy.failure().message;
+    return policy ? policy->hash : policy.error().message;
   };
   const std::string clean =
       hash_of("presets: peak, days: mon-fri, times: [09:00-13:00, 17:00-19:00]");
@@ -79,7 +79,7 @@ TEST(ScheduleFile, IsRefusedWithTheLineAndTheCause) {
            {"pools: [{pool: a, autotune: {min_threads: 9, max_threads: 2}}]",
             "min_threads 9 is above"}}) {
     const Result<Policy> policy = parse_policy(text);
-    EXPECT_TRUE(holds(policy ? "valid" : policy.failure().message, cause));
+    EXPECT_TRUE(holds(policy ? "valid" : policy.error().message, cause));
   }
 }
 

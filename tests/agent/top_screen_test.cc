@@ -36,7 +36,7 @@ TEST(TopScreen, FitsAnySizeAndNeverCutsANumber) {
       const std::vector<std::string> lines = top_screen(pools, {.size = {columns, height}});
       ASSERT_EQ(lines.size(), height);
       for (const std::string& line : lines) EXPECT_LE(display_width(without_styles(line)), columns);
-      if (height == 7 && lines[2].find("ACTIVE") != std::string::npos) {
+      if (height == 7 && lines[2].contains("ACTIVE")) {
         EXPECT_TRUE(holds(lines[3], "1234/5678"));
         EXPECT_TRUE(holds(lines[3], "-7"));
       }

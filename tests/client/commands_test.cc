@@ -242,8 +242,7 @@ TEST(Connection, ARefusalOrABadFrameIsExplainedAndTriedAgain) {
   const auto says = [](const char* cause) {
     return eventually([&] {
       const ConnectionStatus status = connection_status();
-      return status.state == ConnectionState::refused &&
-             status.detail.find(cause) != std::string::npos;
+      return status.state == ConnectionState::refused && status.detail.contains(cause);
     });
   };
   ::testing::internal::CaptureStderr();

@@ -12,8 +12,8 @@ cpack --config "$build/CPackConfig.cmake" -B "$work/packages" >"$work/cpack.log"
 
 root=$work/root
 umask 022
-mkdir -p "$root"/{usr,etc,var/lib/dpkg,var/log,var/tmp,home,root,input}
-for directory in /usr /etc /var/lib/dpkg; do overlay $directory "$root$directory"; done
+mkdir -p "$root"/{usr,opt,etc,var/lib/dpkg,var/log,var/tmp,home,root,input}
+for directory in /usr /opt /etc /var/lib/dpkg; do overlay $directory "$root$directory"; done
 cp -P /{bin,sbin,lib*} "$root"
 # None of this machine's own services may start in the copy, and no poolwatch of its own be found.
 rm -rf "$root"/{etc,lib}/systemd/system/*.{wants,requires} "$root"/lib/systemd/system-generators \

@@ -22,7 +22,7 @@ gather_cpp() {
 
 # A snippet may name a result that it has no room to use.
 compile_snippets() {
-  "${CXX:-c++}" -std=c++20 -fsyntax-only -Wall -Wextra -Werror -Wno-unused-variable \
+  "${CXX:-c++}" -std=c++23 -fsyntax-only -Wall -Wextra -Werror -Wno-unused-variable \
     -I client/include "$@" -include tests/docs/prelude.h "$work/snippets.cc" >"$work/output" 2>&1 ||
     complain C++ "$(grep -E 'error' "$work/output")"
   rm "$work/snippets.cc"

@@ -70,7 +70,7 @@ TEST_F(AgentLifetime, AProcessKeepsItsIndexAcrossARestartAndAnEndedOnesIndexRest
   ASSERT_TRUE(eventually([&] {
     std::string saved;
     std::getline(std::ifstream(agent.state_dir() + "/processes.json"), saved, '\0');
-    return saved.find("gone_at") != std::string::npos;
+    return saved.contains("gone_at");
   }));
 
   agent.crash_and_restart();

@@ -86,7 +86,7 @@ class KubectlPlugin : public testing::Test {
     std::filesystem::remove(pods / ("shop." + pod + ".hangs"));
   }
   bool reached(const std::string& event) const {
-    return eventually([&] { return text_of("log").find(event + "\n") != std::string::npos; });
+    return eventually([&] { return text_of("log").contains(event + "\n"); });
   }
 
   std::string real_kubectl = variable("REAL_KUBECTL");

@@ -36,8 +36,7 @@ TEST_F(Peaks, AFullQueueDegradesTheProcessAndANewAgentCarriesOn) {
   EXPECT_EQ(shop.await("settle", "max_threads", 6), 6);
   shop.tell("release");
   agent.crash_and_restart();
-  EXPECT_TRUE(
-      eventually([&] { return agent.cli({"degrade"}).out.find("wide") != std::string::npos; }));
+  EXPECT_TRUE(eventually([&] { return agent.cli({"degrade"}).out.contains("wide"); }));
   EXPECT_EQ(agent.await("threadpool_degradation_level", {}, 2), 2);
   EXPECT_EQ(agent.await("threadpool_config_changes_total", {{"source", "degradation"}}, 1), 1);
 }
@@ -88,9 +87,8 @@ TEST_F(Peaks, APresetAndAForecastSizeARealPool) {
   ASSERT_TRUE(
       agent.cli({"forecast", "settle", "--rate", "1000000000", "--for", "1h", "--max", "2"}).ok());
   EXPECT_EQ(agent.await("threadpool_forecast_tasks_per_second", {}, 1e9), 1e9);
-  EXPECT_TRUE(eventually([&] {
-    return agent.cli({"schedules", "--json"}).out.find("\"limited\"") != std::string::npos;
-  }));
+  EXPECT_TRUE(
+      eventually([&] { return agent.cli({"schedules", "--json"}).out.contains("\"limited\""); }));
 }
 
 }  // namespace

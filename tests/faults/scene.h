@@ -63,7 +63,7 @@ double cpu_share(const ChildProcess& process);
 std::string utc_text(std::chrono::hours from_now, const char* format);
 
 inline bool mentions(const std::string& text, std::string_view words) {
-  return text.find(words) != std::string::npos;
+  return text.contains(words);
 }
 
 }  // namespace poolwatch::test

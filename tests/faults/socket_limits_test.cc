@@ -16,20 +16,22 @@ TEST_F(CappedAgent, KeepsTheLimitsOfAReport) {
   };
   const std::vector<Limit<wire::ClientMessage>> limits = {
       {256, "above 256 bytes", [](auto n) { return report_of(std::string(n, 'a')); }},
-      {200, "a tag more than 200",
-       with([](auto& pool, auto name) { pool.mutable_counters()->add_tags()->set_tag(name); })},
-      {64, "thread-local more than 64",
-       with([](auto& pool, auto name) { pool.mutable_counters()->add_leaks()->set_name(name); })},
-      {80, "more than 80 layers", with([](auto& pool, auto name) {
+      {200, "a tag more than 200", with([](auto& pool, const auto& name) {
+         pool.mutable_counters()->add_tags()->set_tag(name);
+       })},
+      {64, "thread-local more than 64", with([](auto& pool, const auto& name) {
+         pool.mutable_counters()->add_leaks()->set_name(name);
+       })},
+      {80, "more than 80 layers", with([](auto& pool, const auto& name) {
          pool.mutable_configuration()->add_layers()->set_name(name);
        })},
-      {64, "more than 64 settings", with([](auto& pool, auto name) {
+      {64, "more than 64 settings", with([](auto& pool, const auto& name) {
          pool.mutable_configuration()->add_bounds()->set_name(name);
        })},
-      {32, "more than 32 faults", with([](auto& pool, auto name) {
+      {32, "more than 32 faults", with([](auto& pool, const auto& name) {
          pool.mutable_counters()->mutable_thread_seconds()->add_faults(name);
        })},
-      {32, "reason more than 32", with([](auto& pool, auto name) {
+      {32, "reason more than 32", with([](auto& pool, const auto& name) {
          pool.mutable_counters()->add_rejected()->set_name(name);
        })},
       {262'144, "262144",

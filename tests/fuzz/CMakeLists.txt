@@ -3,7 +3,7 @@
 if(CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   set(libfuzzer -fsanitize=fuzzer)
 elseif(POOLWATCH_SANITIZE MATCHES address)
-  execute_process(COMMAND clang++-19 -print-file-name=libclang_rt.fuzzer-${CMAKE_SYSTEM_PROCESSOR}.a
+  execute_process(COMMAND clang++-22 -print-file-name=libclang_rt.fuzzer-${CMAKE_SYSTEM_PROCESSOR}.a
                   OUTPUT_VARIABLE libfuzzer OUTPUT_STRIP_TRAILING_WHITESPACE)
   if(NOT EXISTS "${libfuzzer}")
     add_test(NAME Fuzz COMMAND sh -c "echo 'libFuzzer is missing: scripts/setup fuzz'; exit 77")

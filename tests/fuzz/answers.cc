@@ -155,7 +155,7 @@ bool is_xml(std::string_view text) {
 
 void check_plain(std::string_view text) {
   require(is_utf8(text), "an answer is UTF-8", text);
-  require(text.find('\x1b') == std::string_view::npos, "an answer has no escape", text);
+  require(!text.contains('\x1b'), "an answer has no escape", text);
 }
 
 }  // namespace
@@ -172,7 +172,7 @@ void check_body(const agent::Response& response) {
     require(is_xml(response.body), "an image is XML", response.body);
   } else if (response.content_type == "application/json") {
     const auto parsed = agent::parse_json_object(response.body);
-    if (!parsed) fail("an answer is JSON", parsed.failure().message + "\n" + response.body);
+    if (!parsed) fail("an answer is JSON", parsed.error().message + "\n" + response.body);
     require((response.status >= 400) == parsed->isMember("error"), "a refusal says why",
             response.body);
   }

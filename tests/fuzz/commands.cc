@@ -82,7 +82,7 @@ bool same_message(const internal::AgentMessage& ours, const wire::AgentMessage& 
   if (const auto* malformed = std::get_if<internal::Malformed>(&ours)) {
     // The client's limits; and groups and reserved field numbers, which proto3 cannot declare.
     return (theirs.ByteSizeLong() > contract::kMaxNameBytes &&
-            malformed->cause.find(" too ") != std::string::npos) ||
+            malformed->cause.contains(" too ")) ||
            malformed->cause == protozero::unknown_pbf_wire_type_exception().what() ||
            malformed->cause == protozero::invalid_tag_exception().what();
   }

@@ -16,8 +16,7 @@ constexpr int kMostRequests = 8;
 void check_arrival(std::string_view bytes) {
   using State = agent::Arrival::State;
   const agent::Arrival arrival = agent::examine_request(bytes);
-  const bool has_head = bytes.find("\n\n") != std::string_view::npos ||
-                        bytes.find("\n\r\n") != std::string_view::npos;
+  const bool has_head = bytes.contains("\n\n") || bytes.contains("\n\r\n");
   require(has_head || arrival.state == State::partial || arrival.state == State::refused,
           "a request is not passed on before its head has ended");
   require(arrival.refusal.starts_with("HTTP/1.1 4") == (arrival.state == State::refused),

@@ -60,7 +60,7 @@ std::string as_flow(const agent::YamlNode& node) {
 void fuzz_policy(std::string_view input) {
   const agent::Result<agent::Policy> policy = agent::parse_policy(input);
   if (!policy) {
-    const std::string& why = policy.failure().message;
+    const std::string& why = policy.error().message;
     return require(why.starts_with("line ") || why.starts_with("it is "), "a fault has a line",
                    why);
   }
@@ -76,10 +76,10 @@ void fuzz_policy(std::string_view input) {
 
   // YAML has no surrogate pairs, and aliases may make the text too large.
   const std::string flow = as_flow(*agent::parse_yaml(input));
-  if (flow.find("\\ud") == std::string::npos && flow.size() <= agent::kMaxPolicyBytes) {
+  if (!flow.contains("\\ud") && flow.size() <= agent::kMaxPolicyBytes) {
     const auto again = agent::parse_policy(flow);
     require(again && again->hash == policy->hash, "layout does not change the meaning",
-            again ? flow : again.failure().message + "\n" + flow);
+            again ? flow : again.error().message + "\n" + flow);
   }
 
   AgentRig rig(input);

@@ -12,7 +12,7 @@ void fuzz_state(std::string_view input) {
   std::vector<std::string> files;
   for (const std::string name :
        {"overrides", "changes", "processes", "levels", "degraded", "forecasts"}) {
-    if (input.find('"' + name + '"') != std::string_view::npos) files.push_back(name + ".json");
+    if (input.contains('"' + name + '"')) files.push_back(name + ".json");
   }
   AgentRig rig(is_json ? kBusyPolicy : "");
   if (files.empty()) write_file(rig.state_file(agent::kTokenFile), input);

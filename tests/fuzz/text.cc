@@ -47,7 +47,7 @@ void check_glob(std::string_view text) {
   const agent::Glob glob(pattern);
   glob.matches(text);
   // fnmatch() counts bytes, and has classes; and POSIX leaves open what an unclosed "[" means.
-  const auto has = [&](const char* part) { return pattern.find(part) != std::string::npos; };
+  const auto has = [&](const char* part) { return pattern.contains(part); };
   const std::size_t opened = pattern.rfind('[');
   if (!is_ascii || has("[:") || has("[.") || has("[=") ||
       (opened != std::string::npos && pattern.find(']', opened + 3) == std::string::npos)) {

@@ -38,7 +38,7 @@ inline Functions workload_functions(const Json::Value& group) {
 }
 
 inline bool has_text(const std::string& text, const std::string& part) {
-  return text.find(part) != std::string::npos;
+  return text.contains(part);
 }
 
 /// The real agent, and a running subject.cc.

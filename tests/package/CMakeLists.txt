@@ -1,7 +1,9 @@
 poolwatch_test(package_test SOURCES package_test.cc LIBRARIES poolwatch_test_programs)
+# The compiler's own directory, by which Clang finds the same standard library.
+list(GET CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES 0 gcc_directory)
 target_compile_definitions(package_test PRIVATE POOLWATCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
                            POOLWATCH_BUILD_DIR="${PROJECT_BINARY_DIR}" POOLWATCH_CMAKE="${CMAKE_COMMAND}"
-                           POOLWATCH_CPACK="${CMAKE_CPACK_COMMAND}")
+                           POOLWATCH_CPACK="${CMAKE_CPACK_COMMAND}" POOLWATCH_GCC_DIR="${gcc_directory}")
 add_dependencies(package_test poolwatch_client)
 
 # The tests build the consumer as a project of its own. This only shows its sources to clang-tidy.

@@ -88,7 +88,7 @@ TEST_F(Package, TheTarballWorksWithPkgConfig) {
             directory.path(), prefix});
   must_run({"sh", "-c",
             R"(flags=$(pkg-config --cflags --libs poolwatch) &&
-               c++ -std=c++20 "$0"/application.cc "$0"/work.cc -o "$1" $flags)",
+               c++ -std=c++23 "$0"/application.cc "$0"/work.cc -o "$1" $flags)",
             std::string(POOLWATCH_SOURCE_DIR) + "/tests/package/consumer", consumer},
            {{"PKG_CONFIG_PATH", fs::path(installed("poolwatch.pc")).parent_path()}});
 
@@ -96,9 +96,10 @@ TEST_F(Package, TheTarballWorksWithPkgConfig) {
 }
 
 TEST_F(Package, TheHeadersAreCleanUnderClang) {
-  POOLWATCH_NEEDS_PROGRAM("clang++-19");
+  POOLWATCH_NEEDS_PROGRAM("clang++-22");
   install();
-  build_consumer("application", {"-DCMAKE_CXX_COMPILER=clang++-19"});
+  build_consumer("application", {"-DCMAKE_CXX_COMPILER=clang++-22",
+                                 "-DCMAKE_CXX_FLAGS=--gcc-install-dir=" POOLWATCH_GCC_DIR});
 
   expect_tasks_reported(100, {consumer + "/application"});
 }

@@ -118,8 +118,8 @@ bool Operator::request(const std::string& method, const std::string& path, const
   }
   const bool gone = answer.status == 404 || answer.status == 504;
   // One process cannot be freed of an override that is for all.
-  const bool shared = answer.status == 409 && method == "DELETE" &&
-                      answer.body.find("is for every process") != std::string::npos;
+  const bool shared =
+      answer.status == 409 && method == "DELETE" && answer.body.contains("is for every process");
   if (!(may_be_gone && gone) && !shared) {
     faults_.push_back(method + ' ' + path + ": " + std::to_string(answer.status) + ' ' +
                       answer.body);
@@ -133,7 +133,7 @@ bool Operator::request_of_any(const std::string& subject, const std::string& met
   std::vector<Json::Value> targets;
   for (const Json::Value& live : last_answer_[subject + 's']) {
     // An override that never ends stays with a resident for good, as it should, and would add up.
-    const bool lasting = method == "PATCH" && body.find("ttl") == std::string::npos;
+    const bool lasting = method == "PATCH" && !body.contains("ttl");
     if (!lasting || live["application"] != "resident") targets.push_back(live);
   }
   if (targets.empty()) return false;

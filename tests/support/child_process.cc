@@ -93,8 +93,7 @@ ChildProcess::~ChildProcess() {
   }
   // A sanitizer's report fails the test, also from a child whose status nobody looks at.
   const std::string errors = err();
-  if (errors.find("Sanitizer:") != std::string::npos ||
-      errors.find(": runtime error: ") != std::string::npos) {
+  if (errors.contains("Sanitizer:") || errors.contains(": runtime error: ")) {
     std::fprintf(stderr, "%s:\n%s", name_.c_str(), errors.c_str());
     std::abort();
   }
@@ -134,9 +133,9 @@ std::string ChildProcess::read_line() {
   const auto has_line_or_ended = [&] {
     const bool ended = !running();
     unread = read_from(out_, lines_end_);
-    return ended || unread.find('\n') != std::string::npos;
+    return ended || unread.contains('\n');
   };
-  if (!eventually(has_line_or_ended, kChildLimit) || unread.find('\n') == std::string::npos) {
+  if (!eventually(has_line_or_ended, kChildLimit) || !unread.contains('\n')) {
     const std::string state = status_ ? "ended with " + std::to_string(*status_) : "is silent";
     throw std::runtime_error(name_ + " " + state + " where a line was due:\n" + err());
   }

@@ -21,9 +21,7 @@ void RunningAgent::start() {
 
   // From the log, because endpoints.json is missing or stale on a disk that takes no writes.
   const std::string before_address = "/metrics, control ";
-  if (!eventually([&] {
-        return agent.err().find(before_address) != std::string::npos || !agent.running();
-      }) ||
+  if (!eventually([&] { return agent.err().contains(before_address) || !agent.running(); }) ||
       !agent.running()) {
     throw std::runtime_error("the agent did not start:\n" + agent.out() + agent.err());
   }

@@ -4,6 +4,7 @@
 #include <atomic>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "client/src/executor/lane.h"
@@ -67,7 +68,7 @@ class TaskQueue {
   bool trim();
 
  private:
-  Lane& lane(Priority priority) { return lanes_[static_cast<std::size_t>(priority)]; }
+  Lane& lane(Priority priority) { return lanes_[std::to_underlying(priority)]; }
   std::uint64_t pushed() const { return pushed_.load(std::memory_order_relaxed); }
   bool claim_slowly(Reader& reader, bool back_off, Lane::Outcome outcome);
   Lane::Outcome claim_once(Reader& reader);

@@ -82,6 +82,7 @@ void Modules::refresh() {
     Address offset = 0;
     std::array<char, 4> permissions{};
     if (path_at == std::string::npos ||
+        // NOLINTNEXTLINE(*-string-to-number-conversion): the kernel's numbers fit.
         std::sscanf(line.c_str(), "%" SCNx64 "-%" SCNx64 " %4c %" SCNx64, &file.start, &stop,
                     permissions.data(), &offset) != 4) {
       continue;

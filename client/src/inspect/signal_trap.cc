@@ -77,6 +77,7 @@ bool kernel_defers_cpu_timers() {
   utsname system{};
   std::pair<int, int> version;
   return ::uname(&system) == 0 &&
+         // NOLINTNEXTLINE(*-string-to-number-conversion): the kernel's numbers fit.
          std::sscanf(system.release, "%d.%d", &version.first, &version.second) == 2 &&
          version >= std::pair(5, 10);
 }

@@ -1,6 +1,7 @@
 #include "client/src/measure/meter.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "client/src/system/warn.h"
 
@@ -22,7 +23,7 @@ void Meter::count_rejected(RejectReason reason, std::string_view tag,
     warn(tag, "no memory to count this tag");
   }
   // Last: once every task is counted, a Probe that has ended may free this meter.
-  rejected_[static_cast<std::size_t>(reason)].fetch_add(count, std::memory_order_release);
+  rejected_[std::to_underlying(reason)].fetch_add(count, std::memory_order_release);
 }
 
 void Meter::count_tag(Cell& cell, const Tag& tag, const TagCounts& counts) noexcept {

@@ -27,7 +27,7 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 
 bool lists_cpu(std::string_view controllers) {
   const auto names = split(controllers, ',');
-  return std::find(names.begin(), names.end(), "cpu") != names.end();
+  return std::ranges::contains(names, "cpu");
 }
 
 /// The process's path in the v2 hierarchy, or in the v1 hierarchy that has the cpu controller.
@@ -90,7 +90,7 @@ CpuAllowance::CpuAllowance(const std::string& root) {
     std::string_view below = own->starts_with(mounted) ? own->substr(mounted.size()) : "";
     for (;; below = below.substr(0, below.rfind('/'))) {
       groups_.push_back({root + std::string(fields[4]) + std::string(below), v2});
-      if (below.find('/') == std::string_view::npos) break;
+      if (!below.contains('/')) break;
     }
   }
 }

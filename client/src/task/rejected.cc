@@ -2,6 +2,7 @@
 
 #include <array>
 #include <string>
+#include <utility>
 
 #include "client/src/measure/totals.h"
 
@@ -26,7 +27,7 @@ constexpr std::array<ReasonText, internal::kRejectReasons> kReasonTexts = {{
 }};
 
 std::string describe_rejection(std::string_view pool, RejectReason reason) {
-  const ReasonText& text = kReasonTexts[static_cast<std::size_t>(reason)];
+  const ReasonText& text = kReasonTexts[std::to_underlying(reason)];
   return std::string(pool)
       .append(": task rejected (")
       .append(text.name)
@@ -37,7 +38,7 @@ std::string describe_rejection(std::string_view pool, RejectReason reason) {
 }  // namespace
 
 std::string_view to_string(RejectReason reason) noexcept {
-  return kReasonTexts[static_cast<std::size_t>(reason)].name;
+  return kReasonTexts[std::to_underlying(reason)].name;
 }
 
 Rejected::Rejected(std::string_view pool, RejectReason reason)

@@ -58,7 +58,7 @@ bool copes_with_rate_limits(const CodeLayer& code) {
   const auto may_have = [&](WhenFull policy) {
     const auto& allowed = code.bounds.when_full;
     return code.written[SettingId::when_full] == static_cast<std::int64_t>(policy) ||
-           std::find(allowed.begin(), allowed.end(), policy) != allowed.end();
+           std::ranges::contains(allowed, policy);
   };
   return (!may_have(WhenFull::caller_runs) || may_have(WhenFull::block)) &&
          (!may_have(WhenFull::drop_oldest) || may_have(WhenFull::reject));
@@ -84,7 +84,7 @@ std::optional<std::string> find_broken_reliance(const SettingValues& values,
   const auto policy = values[SettingId::when_full];
   const auto& allowed = code.bounds.when_full;
   if (policy && policy != code.written[SettingId::when_full] &&
-      std::find(allowed.begin(), allowed.end(), static_cast<WhenFull>(*policy)) == allowed.end()) {
+      !std::ranges::contains(allowed, static_cast<WhenFull>(*policy))) {
     return "when_full " + std::string(contract::kWhenFullNames[*policy]) +
            " would change what the application's code relies on; it can allow this in "
            "bounds.when_full";

@@ -1,5 +1,5 @@
 # Somebody else's project. It sets no C++ standard: poolwatch::client must bring its own.
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 4.4)
 project(consumer LANGUAGES CXX)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Werror)

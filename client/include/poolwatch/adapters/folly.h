@@ -59,7 +59,7 @@ class ProbedCPUThreadPoolExecutor : public ::folly::CPUThreadPoolExecutor {
 
   /// Sets the code's own size; an operator's override stays on top until it ends. folly's own is
   /// not virtual, and the probe does not hear of a call to it.
-  void setNumThreads(std::size_t threads) {
+  void setNumThreads(std::size_t threads) {  // NOLINT(*-shadowing-base-method)
     if (!is_safe_to_resize()) Base::setNumThreads(threads);
     probe_.reconfigure({.max_threads = static_cast<std::int64_t>(threads)});
   }
@@ -96,8 +96,7 @@ class ProbedCPUThreadPoolExecutor : public ::folly::CPUThreadPoolExecutor {
   /// queues are several templates with no base of their own, so only the name tells.
   bool is_safe_to_resize() {
     const auto& queue = *getTaskQueue();
-    return std::string_view(typeid(queue).name()).find("UnboundedBlockingQueue") !=
-           std::string_view::npos;
+    return std::string_view(typeid(queue).name()).contains("UnboundedBlockingQueue");
   }
 
   /// numActiveThreads() leaves out surplus threads that are still busy with a task.
