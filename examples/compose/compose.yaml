@@ -7,7 +7,8 @@ name: poolwatch
 x-poolwatch: &poolwatch
   build:
     context: ../..
-    dockerfile: examples/compose/Dockerfile
+    dockerfile: helm/Containerfile
+    target: example
   volumes: ["socket:/run/poolwatch"]
 
 services:
