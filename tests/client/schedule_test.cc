@@ -1,19 +1,8 @@
-#include <coroutine>
-
 #include "tests/client/task_fixtures.h"
+#include "tests/support/detached.h"
 
 namespace poolwatch::test {
 namespace {
-
-struct Detached {
-  struct promise_type {  // NOLINT(readability-identifier-naming)
-    Detached get_return_object() { return {}; }
-    std::suspend_never initial_suspend() { return {}; }
-    std::suspend_never final_suspend() noexcept { return {}; }
-    void return_void() {}
-    void unhandled_exception() { std::terminate(); }
-  };
-};
 
 Detached hop(Executor& pool, Log<std::string>& log) {
   try {
@@ -28,12 +17,12 @@ Detached hop(Executor& pool, Log<std::string>& log) {
 TEST(Schedule, ResumesOnThePoolOrWithTheRejection) {
   Log<std::string> log;
   Executor pool("hops", {.max_threads = 1, .queue_capacity = 1});
-  hop(pool, log);
+  hop(pool, log).start();
   pool.wait_idle();
   Gate gate;
   gate.occupy(pool);
-  hop(pool, log);
-  hop(pool, log);
+  hop(pool, log).start();
+  hop(pool, log).start();
   pool.shutdown(0s);
   EXPECT_THAT(log.entries(), ElementsAre("a tag that is gone by now", "queue_full", "shutdown"));
 }
@@ -48,7 +37,7 @@ TEST(Schedule, ALoopOnAFullCallerRunsPoolDoesNotGrowTheStack) {
   Gate gate;
   gate.occupy(pool);
   int hops = 0;
-  hop_often(pool, hops);
+  hop_often(pool, hops).start();
   EXPECT_EQ(hops, 200'000);
   EXPECT_EQ(pool.stats().rejected, 200'000);
 }

@@ -16,7 +16,7 @@ using namespace std::chrono_literals;
 struct Coroutine {
   struct promise_type {
     Coroutine get_return_object();
-    std::suspend_never initial_suspend();
+    std::suspend_always initial_suspend();
     std::suspend_never final_suspend() noexcept;
     void return_void();
     void unhandled_exception();

@@ -1,8 +1,8 @@
-#include <coroutine>
 #include <functional>
 #include <map>
 #include <vector>
 
+#include "tests/support/detached.h"
 #include "tests/support/reporting_test.h"
 
 namespace poolwatch::test {
@@ -153,17 +153,6 @@ TEST_F(HeldPoolMetrics, CountATaskForEachBatchThatFilledOrTimedOut) {
   EXPECT_EQ(items, 36U);
 }
 
-struct Detached {
-  // NOLINTNEXTLINE(readability-identifier-naming): the language's name.
-  struct promise_type {
-    Detached get_return_object() { return {}; }
-    std::suspend_never initial_suspend() { return {}; }
-    std::suspend_never final_suspend() noexcept { return {}; }
-    void return_void() {}
-    void unhandled_exception() { std::terminate(); }
-  };
-};
-
 Detached hop(Executor& pool, TaskOptions options, std::promise<std::string> outcome) {
   try {
     co_await pool.schedule(std::move(options));
@@ -178,7 +167,7 @@ TEST_F(HeldPoolMetrics, CountCoroutinesThatResumeOnThePoolOrWithRejected) {
   const auto start = [&](TaskOptions options) {
     std::promise<std::string> outcome;
     std::future<std::string> future = outcome.get_future();
-    hop(pool, std::move(options), std::move(outcome));
+    hop(pool, std::move(options), std::move(outcome)).start();
     return future;
   };
 

@@ -94,6 +94,9 @@ class POOLWATCH_API Executor {
   }
 
   /// `co_await pool.schedule()` carries on as a task of the pool, or throws Rejected.
+  ///
+  /// Use it in a coroutine that starts suspended, as Asio's and folly's do. With one that starts at
+  /// once, GCC 16.2 still writes to the frame after another thread has resumed it, and may leak it.
   [[nodiscard]] Schedule schedule(TaskOptions options = {});
 
   /// Changes the code's own settings, in one step. An operator's override of a field stays on top
