@@ -45,7 +45,10 @@ inline double shared_share(const Observation& seen) {
 
 /// Whether there was more work than the threads could do.
 inline bool is_saturated(const Observation& seen) {
-  const bool backlog = seen.queued_share >= 0.8 && seen.mean_wait_seconds >= seen.task_seconds();
+  // A queue that is only seen by chance has short waits. A second is not short, however long a lock
+  // makes the tasks.
+  const bool backlog =
+      seen.queued_share >= 0.8 && seen.mean_wait_seconds >= std::min(seen.task_seconds(), 1.0);
   const auto size = static_cast<double>(seen.size);
   const bool always_queued =
       seen.queued_share > 0.99 && seen.mean_wait_seconds >= 0.1 * seen.task_seconds();

@@ -92,6 +92,21 @@ TEST(Advisor, FollowingItEndsAtARightSizeFromAnyStart) {
   }
 }
 
+TEST(Advisor, APoolThatIsStillStartingThreadsForABacklogDoesNotKeepUp) {
+  const Diagnosis found =
+      diagnose({.now = Observation{.seconds = 5,
+                                   .size = 1000,
+                                   .busy = 620,
+                                   .offered = 172,
+                                   .completed = 170,
+                                   .mean_queued = 1000,
+                                   .queued_share = 1,
+                                   .mean_wait_seconds = 3.4,
+                                   .shares = TimeShares{0, 0, 0.99, 0.01, 0.99}}});
+  EXPECT_EQ(found.verdict, Verdict::contended);
+  EXPECT_LT(found.threads, 20);
+}
+
 TEST(Advisor, AMutexIsSureEnoughForMoreThanAStep) {
   Observation now =
       ModelLoad{.offered = 1e4, .wait = 0.001, .slots = 1, .queue_shows = true}.at(1000);
