@@ -135,7 +135,8 @@ add_library(poolwatch_agent STATIC
 target_include_directories(poolwatch_agent SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}"
                                                           "${POOLWATCH_PROTOZERO_DIR}")
 # For all files alike: in a unity build, the first to include zlib.h decides.
-target_compile_definitions(poolwatch_agent PRIVATE ZLIB_CONST=)
+# Without the second, conda-forge's libstdc++ times a condition variable by the wall clock.
+target_compile_definitions(poolwatch_agent PRIVATE ZLIB_CONST= _GLIBCXX_USE_PTHREAD_COND_CLOCKWAIT=1)
 target_link_libraries(poolwatch_agent
   PUBLIC poolwatch_contract poolwatch_wire fmt::fmt JsonCpp::JsonCpp prometheus-cpp::core
          Threads::Threads "${CCTZ_LIBRARY}"

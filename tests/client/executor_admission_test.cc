@@ -1,3 +1,5 @@
+#include <sys/resource.h>
+
 #include <thread>
 
 #include "tests/client/task_fixtures.h"
@@ -126,6 +128,27 @@ TEST(ExecutorAdmission, ABlockedSubmitterIsReleasedByRoomDeadlineOrShutdown) {
   auto second = post_elsewhere();
   pool.shutdown(0s);
   EXPECT_EQ(second.get(), RejectReason::shutdown);
+}
+
+TEST(ExecutorAdmission, WhoeverWaitsForAPoolWithoutALimitSleeps) {
+  Executor pool("slept-on", {.max_threads = 1, .queue_capacity = 0, .when_full = WhenFull::block});
+  const auto expect_to_sleep = [&pool](auto wait) {
+    const auto used = [] {
+      rusage usage{};
+      ::getrusage(RUSAGE_THREAD, &usage);
+      return std::pair(
+          usage.ru_nvcsw,
+          std::chrono::seconds(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+              std::chrono::microseconds(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec));
+    };
+    pool.post([] { std::this_thread::sleep_for(300ms); });
+    const auto before = used();
+    wait();
+    EXPECT_LT(used().first - before.first, 20);
+    EXPECT_LT(used().second - before.second, 30ms);
+  };
+  expect_to_sleep([&] { pool.post([] {}); });
+  expect_to_sleep([&] { pool.wait_idle(); });
 }
 
 TEST(ExecutorAdmission, TasksThatBlockOnTheirOwnPoolNeitherDeadlockNorLoseWork) {

@@ -91,7 +91,7 @@ void CallState::settle(std::exception_ptr refusal, bool is_callers_own) noexcept
     breaker_->finish(*this, std::move(ending));
   }
   if (signal_.exchange(kReady, std::memory_order_acq_rel) == kAwaited) {
-    internal::futex_wake_one(&signal_);
+    internal::futex_wake(&signal_);
   }
 }
 

@@ -3,7 +3,6 @@
 #include <pthread.h>
 
 #include <atomic>
-#include <condition_variable>
 #include <cstdint>
 #include <functional>
 #include <memory>
@@ -19,6 +18,7 @@
 #include "client/src/executor/thread_maker.h"
 #include "client/src/limit/admission_limits.h"
 #include "client/src/report/watched_pool.h"
+#include "client/src/system/condition.h"
 #include "client/src/system/lock.h"
 #include "client/src/task/instruments.h"
 #include "poolwatch/executor_options.h"
@@ -128,7 +128,7 @@ class Pool final : public WatchedPool, public std::enable_shared_from_this<Pool>
   /// released, if any.
   [[nodiscard]] FutexWord* summon();
   static void ring(FutexWord* bell) {
-    if (bell != nullptr) futex_wake_one(bell);
+    if (bell != nullptr) futex_wake(bell);
   }
   bool wants_prestart();
   bool start_worker();
@@ -206,7 +206,7 @@ class Pool final : public WatchedPool, public std::enable_shared_from_this<Pool>
   /// Those who wait for the pool's rate, rather than their tag's.
   std::int64_t paced_submitters_ = 0;
   bool timer_went_ahead_ = false;
-  std::condition_variable_any rates_changed_;
+  Condition rates_changed_;
 
   /// The queue's depth from which the pool is overloaded. Read without the lock.
   std::atomic<std::int64_t> overloaded_from_{1};
@@ -215,8 +215,8 @@ class Pool final : public WatchedPool, public std::enable_shared_from_this<Pool>
   std::int64_t blocked_submitters_ = 0;
   std::int64_t blocked_workers_ = 0;
   std::int64_t rest_waiters_ = 0;
-  std::condition_variable_any room_;
-  std::condition_variable_any rest_;
+  Condition room_;
+  Condition rest_;
 
   ThreadMaker thread_maker_;
   std::uint64_t threads_made_ = 0;

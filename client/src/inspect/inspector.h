@@ -1,7 +1,6 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <list>
 #include <map>
 #include <memory>
@@ -14,6 +13,7 @@
 #include "client/src/inspect/stuck_stacks.h"
 #include "client/src/inspect/survey.h"
 #include "client/src/report/registry.h"
+#include "client/src/system/condition.h"
 #include "client/src/system/service_thread.h"
 
 namespace poolwatch::internal::inspect {
@@ -65,7 +65,7 @@ class Inspector {
   std::atomic<int> open_jobs_{0};
 
   std::mutex mutex_;
-  std::condition_variable work_came_;
+  Condition work_came_;
   ServiceThread thread_;
   std::list<Job> new_jobs_;
   StuckTasks newly_stuck_;

@@ -48,7 +48,7 @@ void Sampler::run() {
       warn("sampler", error.what());
     }
     std::unique_lock lock(mutex_);
-    changed_.wait_for(lock, rest, [this] { return stopping_; });
+    changed_.wait_until(lock, time_after(rest), [this] { return stopping_; });
     changed_.wait(lock, [this] { return stopping_ || !pools_.empty(); });
     if (stopping_) return;
   }

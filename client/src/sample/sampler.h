@@ -1,6 +1,5 @@
 #pragma once
 
-#include <condition_variable>
 #include <memory>
 #include <mutex>
 #include <random>
@@ -8,6 +7,7 @@
 
 #include "client/src/report/pool_record.h"
 #include "client/src/sample/look.h"
+#include "client/src/system/condition.h"
 #include "client/src/system/service_thread.h"
 
 namespace poolwatch::internal {
@@ -28,7 +28,7 @@ class Sampler {
   std::shared_ptr<PoolRecord> next_pool(std::size_t visited);
 
   std::mutex mutex_;
-  std::condition_variable changed_;
+  Condition changed_;
   std::vector<std::shared_ptr<PoolRecord>> pools_;
   std::size_t turn_ = 0;
   bool stopping_ = false;

@@ -30,8 +30,8 @@ inline void futex_wait(FutexWord& word, std::uint32_t expected,
 }
 
 /// The kernel uses only the address, so the word may already be gone.
-[[gnu::noinline]] inline void futex_wake_one(FutexWord* word) {
-  ::syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1, nullptr, nullptr, 0);
+[[gnu::noinline]] inline void futex_wake(FutexWord* word, int most = 1) {
+  ::syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, most, nullptr, nullptr, 0);
 }
 
 }  // namespace poolwatch::internal

@@ -19,7 +19,7 @@ class Lock {
   }
 
   [[gnu::always_inline]] void unlock() {
-    if (state_.exchange(kFree, std::memory_order_release) == kAwaited) futex_wake_one(&state_);
+    if (state_.exchange(kFree, std::memory_order_release) == kAwaited) futex_wake(&state_);
   }
 
  private:

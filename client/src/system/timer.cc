@@ -1,9 +1,9 @@
 #include "client/src/system/timer.h"
 
-#include <condition_variable>
 #include <map>
 #include <mutex>
 
+#include "client/src/system/condition.h"
 #include "client/src/system/fork.h"
 #include "client/src/system/service_thread.h"
 #include "client/src/system/warn.h"
@@ -47,7 +47,7 @@ class Timer {
     std::unique_lock lock(mutex_);
     while (!stopping_) {
       if (actions_.empty()) {
-        changed_.wait(lock);
+        changed_.wait_until(lock, TimePoint::max());
       } else if (const TimePoint due = actions_.begin()->first;
                  due > std::chrono::steady_clock::now()) {
         changed_.wait_until(lock, due);
@@ -66,7 +66,7 @@ class Timer {
   }
 
   std::mutex mutex_;
-  std::condition_variable changed_;
+  Condition changed_;
   std::multimap<TimePoint, std::function<void()>> actions_;
   ServiceThread thread_;
   bool stopping_ = false;
