@@ -135,8 +135,7 @@ add_library(poolwatch_agent STATIC
 target_include_directories(poolwatch_agent SYSTEM PRIVATE "${UTFCPP_INCLUDE_DIR}"
                                                           "${POOLWATCH_PROTOZERO_DIR}")
 # For all files alike: in a unity build, the first to include zlib.h decides.
-# Without the second, conda-forge's libstdc++ times a condition variable by the wall clock.
-target_compile_definitions(poolwatch_agent PRIVATE ZLIB_CONST= _GLIBCXX_USE_PTHREAD_COND_CLOCKWAIT=1)
+target_compile_definitions(poolwatch_agent PRIVATE ZLIB_CONST=)
 target_link_libraries(poolwatch_agent
   PUBLIC poolwatch_contract poolwatch_wire fmt::fmt JsonCpp::JsonCpp prometheus-cpp::core
          Threads::Threads "${CCTZ_LIBRARY}"
@@ -153,8 +152,9 @@ target_sources(poolwatch_agent PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/page_files.c
 set_source_files_properties("${CMAKE_CURRENT_BINARY_DIR}/page_files.cc"
   PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
-# Optimizing CLI11 takes a quarter of the build, for code that runs once.
-set_source_files_properties(cli/command_line.cc PROPERTIES COMPILE_OPTIONS -O0)
+# CLI11 is slow to optimize, so it gets a job of its own. It must not be built with -O0: the linker
+# would take its copies of std::string's functions for the whole program.
+set_source_files_properties(cli/command_line.cc PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(poolwatch_program main.cc)
 set_target_properties(poolwatch_program PROPERTIES OUTPUT_NAME poolwatch)

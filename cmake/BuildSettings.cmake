@@ -25,6 +25,10 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 endif()
 
+# Without it, conda-forge's libstdc++ times a condition variable by the wall clock. The client cannot
+# rely on it, as the linker may take the host's copy of a wait; it has a Condition of its own.
+add_compile_definitions(_GLIBCXX_USE_PTHREAD_COND_CLOCKWAIT=1)
+
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion)
 if(POOLWATCH_WARNINGS_AS_ERRORS)
   add_compile_options(-Werror)
