@@ -97,6 +97,8 @@ void prepare_process() {
   ::mallopt(M_ARENA_MAX, 2);
   ::mallopt(M_MMAP_THRESHOLD, 1 << 20);
   ::mallopt(M_TRIM_THRESHOLD, 2 << 20);
+  // An answer is thousands of small blocks. Merging each as it is freed is cheaper than all later.
+  ::mallopt(M_MXFAST, 0);
 #endif
 }
 

@@ -7,10 +7,11 @@
 namespace poolwatch::agent {
 namespace {
 
-/// A newer client may have a setting that this agent has no spec for.
-Json::Value setting_json(const contract::SettingSpec* spec, std::int64_t value) {
-  if (spec == nullptr || spec->kind == contract::SettingKind::count) return value;
-  return contract::format_setting(*spec, value);
+void add_setting(const contract::SettingSpec& spec, std::int64_t value, Json::Value& object) {
+  // The name is a literal, so the object needs no copy of it.
+  object[Json::StaticString(spec.name.data())] = spec.kind == contract::SettingKind::count
+                                                     ? Json::Value(value)
+                                                     : contract::format_setting(spec, value);
 }
 
 std::optional<std::int64_t> setting_from_json(const contract::SettingSpec& spec,
@@ -43,9 +44,7 @@ contract::SettingValues values_of(const WireSettings& settings) {
 Json::Value settings_json(const contract::SettingValues& values) {
   Json::Value object(Json::objectValue);
   for (const contract::SettingSpec& spec : contract::kSettings) {
-    if (const auto value = values[spec.id]) {
-      object[std::string(spec.name)] = setting_json(&spec, *value);
-    }
+    if (const auto value = values[spec.id]) add_setting(spec, *value, object);
   }
   return object;
 }
@@ -53,7 +52,12 @@ Json::Value settings_json(const contract::SettingValues& values) {
 Json::Value settings_json(const WireSettings& settings) {
   Json::Value object(Json::objectValue);
   for (const wire::Setting& setting : settings) {
-    object[setting.name()] = setting_json(contract::find_setting(setting.name()), setting.value());
+    if (const auto* spec = contract::find_setting(setting.name())) {
+      add_setting(*spec, setting.value(), object);
+    } else {
+      // It comes from a newer client.
+      object[setting.name()] = setting.value();
+    }
   }
   return object;
 }

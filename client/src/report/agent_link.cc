@@ -92,11 +92,12 @@ void AgentLink::warn_once(const std::string& text) {
 }
 
 bool AgentLink::read_input() {
-  std::array<char, 16384> block{};
+  std::array<char, 16384> block;
   for (int reads = 0; reads < kReadsAtATime && conversation_->wants_input(); ++reads) {
     const ssize_t size = ::recv(socket_.fd(), block.data(), block.size(), 0);
     if (size <= 0) return size < 0 && errno == EAGAIN;
     conversation_->receive({block.data(), static_cast<std::size_t>(size)});
+    if (size < std::ssize(block)) break;
   }
   return true;
 }

@@ -139,11 +139,12 @@ void Reporter::watch_backlogs(TimePoint now) {
 
 void Reporter::sleep_until(TimePoint until, bool had_news) {
   std::unique_lock lock(Fork::mutex());
-  if ((doorbell_[0].fd() < 0 || doorbell_[1].fd() < 0) && !OwnSocket::open_pair(doorbell_)) {
-    // Out of descriptors: look for news, and for the exit, now and then.
-    until = std::min(until, time_after(kRestAfterFailure));
-  }
   std::array<pollfd, 2> watched = {pollfd{doorbell_[0].fd(), POLLIN, 0}, link_->interest()};
+  if (watched[0].fd < 0 || doorbell_[1].fd() < 0) {
+    // Out of descriptors: look for news, and for the exit, now and then.
+    if (!OwnSocket::open_pair(doorbell_)) until = std::min(until, time_after(kRestAfterFailure));
+    watched[0].fd = doorbell_[0].fd();
+  }
   lock.unlock();
 
   const auto wait_until = [&](TimePoint limit, std::span<pollfd> fds) {
