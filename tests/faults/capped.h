@@ -54,7 +54,7 @@ class CappedAgent : public testing::Test {
     // Always refused, and after the message.
     peer.send(frame_of(report_of("")));
     const std::string refusal = peer.refusal();
-    return mentions(refusal, "its name is empty") ? "" : "refused: " + refusal;
+    return refusal.contains("its name is empty") ? "" : "refused: " + refusal;
   }
 
   Scene scene{{.wrapper = capped()}};

@@ -72,8 +72,8 @@ TEST(Descriptors, AnAgentWithNoneRestsChangesNothingAndCatchesUp) {
     const DescriptorFamine famine(scene.agent.process());
     scene.processes.emplace_back(scene.agent).create("settle", 2);
     scraped = std::async(std::launch::async, [&] { return scene.agent.scrape(); });
-    EXPECT_TRUE(eventually([&] { return mentions(scene.agent.process().err(), "is refused"); }));
-    EXPECT_TRUE(mentions(scene.agent.process().err(), "cannot accept a client: Too many open"));
+    EXPECT_TRUE(eventually([&] { return scene.agent.process().err().contains("is refused"); }));
+    EXPECT_TRUE(scene.agent.process().err().contains("cannot accept a client: Too many open"));
     EXPECT_LT(cpu_share(scene.agent.process()), kIdleShare);
     EXPECT_EQ(shop.read("settle", "max_threads"), 8);
   }
@@ -89,8 +89,8 @@ TEST(Descriptors, ClientsCannotTakeThoseThatScrapesAndChangesNeed) {
   std::list<WirePeer> crowd;
   for (int i = 0; i < 150; ++i) crowd.emplace_back(scene.agent).greet("crowd", std::to_string(i));
 
-  EXPECT_TRUE(mentions(crowd.back().refusal(), "its limit of 64 clients"));
-  EXPECT_TRUE(mentions(scene.agent.process().err(), "128 file descriptors"));
+  EXPECT_TRUE(crowd.back().refusal().contains("its limit of 64 clients"));
+  EXPECT_TRUE(scene.agent.process().err().contains("128 file descriptors"));
   EXPECT_EQ(scene.resize(8).json()["stored"], true);
   scene.expect_good_end();
 }

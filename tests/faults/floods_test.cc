@@ -59,7 +59,7 @@ TEST(Floods, OfReportsThatAreSmallOnlyOnTheWireAreNotKept) {
       if (i % 3 == 2) layer.add_settings();
     }
     bloated.send(frame_of(message));
-    ASSERT_TRUE(mentions(bloated.refusal(), "more than"));
+    ASSERT_TRUE(bloated.refusal().contains("more than"));
   }
   expect_growth_below(12, scene.agent.process(), memory);
   scene.expect_good_end();

@@ -57,7 +57,7 @@ TEST(Limits, OfAPolicy) {
     EXPECT_TRUE(at.ok()) << at.err;
     const Outcome past = check(policy(most + 1));
     EXPECT_EQ(past.status, 2);
-    EXPECT_TRUE(mentions(past.err, refusal)) << past.err;
+    EXPECT_TRUE(past.err.contains(refusal)) << past.err;
   }
 
   std::string laughs = "x-0: &0 [a, a]\n";
@@ -65,8 +65,8 @@ TEST(Limits, OfAPolicy) {
     laughs += "x-" + std::to_string(i) + ": &" + std::to_string(i) + " [" +
               numbered("*" + std::to_string(i - 1) + ",", 2) + "]\n";
   }
-  EXPECT_TRUE(mentions(check(laughs).err, "50000 keys and values"));
-  EXPECT_TRUE(mentions(check("x-a: " + std::string(200'000, '[')).err, "nested more than 16"));
+  EXPECT_TRUE(check(laughs).err.contains("50000 keys and values"));
+  EXPECT_TRUE(check("x-a: " + std::string(200'000, '[')).err.contains("nested more than 16"));
 }
 
 TEST(Limits, AProcessWithManyPoolsTakesTheDeepestPolicyOnOneConnection) {
@@ -89,13 +89,13 @@ TEST(Limits, AProcessWithManyPoolsTakesTheDeepestPolicyOnOneConnection) {
                                16);
   scene.agent.process().signal(SIGHUP);
   EXPECT_TRUE(eventually([&] {
-    return mentions(scene.agent.process().err(), "dropped") ||
+    return scene.agent.process().err().contains("dropped") ||
            cpu_share(scene.agent.process()) < 0.01;
   }));
   shop.process().thaw();
 
   EXPECT_EQ(shop.await("request-499", "max_threads", 115), 115);
-  EXPECT_FALSE(mentions(scene.agent.process().err(), "dropped"));
+  EXPECT_FALSE(scene.agent.process().err().contains("dropped"));
 }
 
 }  // namespace

@@ -26,11 +26,11 @@ TEST_F(CappedAgent, KeepsTheLimitsOfARequest) {
     EXPECT_EQ(patch(body(most)).status, 200) << refusal;
     const HttpResponse past = patch(body(most + 1));
     EXPECT_EQ(past.status / 100, 4);
-    EXPECT_TRUE(mentions(past.body, refusal)) << past.body;
+    EXPECT_TRUE(past.body.contains(refusal)) << past.body;
   }
-  EXPECT_TRUE(mentions(patch(R"({"a": )" + nested(15) + "}").body, "unknown"));
+  EXPECT_TRUE(patch(R"({"a": )" + nested(15) + "}").body.contains("unknown"));
   for (const std::size_t depth : {16, 30'000}) {
-    EXPECT_TRUE(mentions(patch(R"({"a": )" + nested(depth) + "}").body, "more than 16 levels"));
+    EXPECT_TRUE(patch(R"({"a": )" + nested(depth) + "}").body.contains("more than 16 levels"));
   }
 
   // With the one in force, and each ending before the one below.
@@ -38,7 +38,7 @@ TEST_F(CappedAgent, KeepsTheLimitsOfARequest) {
     return scene.resize(8, R"(, "ttl": ")" + std::to_string(100 - n) + "m\"");
   };
   for (int n = 2; n <= 24; ++n) ASSERT_EQ(stack_up(n).status, 200);
-  EXPECT_TRUE(mentions(stack_up(25).body, "limit of 24 overrides"));
+  EXPECT_TRUE(stack_up(25).body.contains("limit of 24 overrides"));
 }
 
 TEST_F(CappedAgent, KeepsTheLimitsOfARequestsHead) {
@@ -59,7 +59,7 @@ TEST_F(CappedAgent, KeepsTheLimitsOfARequestsHead) {
     const std::string at = answer_to(request(most));
     EXPECT_TRUE(at.starts_with("HTTP/1.1 200 ")) << refusal << at;
     const std::string past = answer_to(request(most + 1));
-    EXPECT_TRUE(mentions(past, refusal)) << past;
+    EXPECT_TRUE(past.contains(refusal)) << past;
   }
 }
 
@@ -89,7 +89,7 @@ TEST_F(CappedAgent, AsksNoMoreProcessesForStacksThanItsLimit) {
   auto answer = ask_with(64);
   for (WirePeer& peer : peers) peer.answer_inspection();
   EXPECT_EQ(answer.get().json()["processes"].size(), 64);
-  EXPECT_TRUE(mentions(ask_with(65).get().body, "more than 64 processes"));
+  EXPECT_TRUE(ask_with(65).get().body.contains("more than 64 processes"));
 }
 
 }  // namespace

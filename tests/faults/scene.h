@@ -62,8 +62,4 @@ double cpu_share(const ChildProcess& process);
 /// The true time, with a format of strftime.
 std::string utc_text(std::chrono::hours from_now, const char* format);
 
-inline bool mentions(const std::string& text, std::string_view words) {
-  return text.contains(words);
-}
-
 }  // namespace poolwatch::test

@@ -46,10 +46,10 @@ TEST_F(CappedAgent, KeepsTheLimitsOfAReport) {
   for (const auto& [most, refusal, report] : limits) {
     EXPECT_EQ(refusal_of("other", report(most)), "");
     const std::string past = refusal_of("other", report(most + 1));
-    EXPECT_TRUE(mentions(past, refusal)) << past;
+    EXPECT_TRUE(past.contains(refusal)) << past;
   }
   EXPECT_EQ(refusal_of(std::string(256, 'a'), report_of("pool")), "");
-  EXPECT_TRUE(mentions(refusal_of(std::string(257, 'a'), report_of("pool")), "above 256 bytes"));
+  EXPECT_TRUE(refusal_of(std::string(257, 'a'), report_of("pool")).contains("above 256 bytes"));
 }
 
 TEST_F(CappedAgent, HoldsItsDefaultNumberOfClientsAndPools) {
@@ -66,9 +66,9 @@ TEST_F(CappedAgent, HoldsItsDefaultNumberOfClientsAndPools) {
   ASSERT_TRUE(eventually(
       [&] { return scene.agent.api("GET", "/api/v1/pools/b?process_index=999").status == 200; }));
 
-  EXPECT_TRUE(mentions(refusal_of("other", report_of("a")), "its limit of 1000 clients"));
+  EXPECT_TRUE(refusal_of("other", report_of("a")).contains("its limit of 1000 clients"));
   peers.back().send(frame_of(report_of("c")));
-  EXPECT_TRUE(mentions(peers.back().refusal(), "its limit of 2000 pools"));
+  EXPECT_TRUE(peers.back().refusal().contains("its limit of 2000 pools"));
   const Scrape page(scene.agent.metrics_text(), "poolwatch_agent_");
   EXPECT_EQ(page.sum("poolwatch_agent_pools"), 2000);
   EXPECT_EQ(page.sum("poolwatch_agent_refusals_total"), 2);
@@ -94,8 +94,8 @@ TEST_F(CappedAgent, HoldsItsDefaultNumberOfSeries) {
   // They would make 1.1 million.
   send_pools("many-tags-", 1000, 200);
   send_pools("plain-", 1000, 0);
-  EXPECT_TRUE(mentions(peer.refusal(), "its limit of 600000 series"));
-  EXPECT_TRUE(mentions(scene.agent.process().err(), "left out tags"));
+  EXPECT_TRUE(peer.refusal().contains("its limit of 600000 series"));
+  EXPECT_TRUE(scene.agent.process().err().contains("left out tags"));
   const auto shown = series();
   EXPECT_GT(shown, 400'000);
   EXPECT_LE(shown, 600'000);

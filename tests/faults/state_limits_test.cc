@@ -42,7 +42,7 @@ class CappedState : public CappedAgent {
     ASSERT_EQ(at.status, 200) << at.body;
     const HttpResponse past = add(3);
     EXPECT_EQ(past.status, 409);
-    EXPECT_TRUE(mentions(past.body, "limit of " + std::to_string(most) + ' ' + list)) << past.body;
+    EXPECT_TRUE(past.body.contains("limit of " + std::to_string(most) + ' ' + list)) << past.body;
   }
 };
 
@@ -87,7 +87,7 @@ TEST_F(CappedState, ReadsNoFileAboveItsSize) {
   scene.expect_threads(8);
   pad_to((std::size_t{16} << 20) + 1);
   EXPECT_TRUE(scene.shows("poolwatch_agent_state_healthy", 0));
-  EXPECT_TRUE(mentions(scene.agent.process().err(), "larger than 16777216 bytes"));
+  EXPECT_TRUE(scene.agent.process().err().contains("larger than 16777216 bytes"));
   EXPECT_EQ(std::filesystem::file_size(path("overrides.json.damaged-1")), (16 << 20) + 1);
 }
 
@@ -103,7 +103,7 @@ TEST(Limits, OfTheToken) {
   };
   EXPECT_EQ(status_with(longest), 200);
   std::ofstream(directory / "token", std::ios::app) << 't';
-  EXPECT_TRUE(eventually([&] { return mentions(agent.process().err(), "larger than 4096"); }));
+  EXPECT_TRUE(eventually([&] { return agent.process().err().contains("larger than 4096"); }));
   EXPECT_EQ(agent.await("poolwatch_agent_token_healthy", {}, 0), 0);
   EXPECT_EQ(status_with(longest + 't'), 503);
 }

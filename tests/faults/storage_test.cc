@@ -43,7 +43,7 @@ class SmallDisk : public testing::Test {
   void expect_change_from_memory(const std::string& cause) {
     const Json::Value answer = scene.resize(8, R"(, "reason": "during")").json();
     EXPECT_EQ(answer["stored"], false) << answer;
-    EXPECT_TRUE(mentions(answer["warning"].asString(), cause)) << answer;
+    EXPECT_TRUE(answer["warning"].asString().contains(cause)) << answer;
     scene.expect_threads(8);
     EXPECT_TRUE(scene.shows("poolwatch_agent_state_healthy", 0));
   }
@@ -146,7 +146,7 @@ TEST(Storage, HalfAPolicyIsNotTakenWhileItsWriterHasItOpen) {
   std::ofstream writer(policy);
   writer << "pools:\n  - pool: settle\n    max_threads: 3" << std::flush;
   EXPECT_TRUE(
-      eventually([&] { return mentions(scene.agent.process().err(), "open for writing"); }, 10s));
+      eventually([&] { return scene.agent.process().err().contains("open for writing"); }, 10s));
   EXPECT_EQ(shop.read("settle", "max_threads"), 8);
   writer << "0\n";
   writer.close();

@@ -51,7 +51,7 @@ TEST_F(InspectedHost, NoCallFailsOrReturnsEarly) {
   // It proves something only if the threads were signalled.
   EXPECT_TRUE(eventually([&] {
     stacks();
-    return has_text(profile("seconds=2&format=folded").body, "count_to;[running]");
+    return profile("seconds=2&format=folded").body.contains("count_to;[running]");
   }));
 
   EXPECT_GT(tell("calls"), 10);
@@ -66,8 +66,8 @@ TEST_F(InspectedHost, AThreadThatUnmasksSignalsOnlyInPpollIsNotSignalled) {
   const std::string folded = profile("seconds=1&format=folded").body;
 
   // On a crowded machine it is seen only as it wakes in ppoll, and its own mask never shows.
-  EXPECT_TRUE(has_text(folded, "[running, no stack: ")) << folded;
-  EXPECT_FALSE(has_text(folded, "[running]")) << folded;
+  EXPECT_TRUE(folded.contains("[running, no stack: ")) << folded;
+  EXPECT_FALSE(folded.contains("[running]")) << folded;
   EXPECT_EQ(tell("disturbed"), 0);
 }
 
@@ -76,8 +76,8 @@ TEST_F(InspectedHost, AMaskedSignalGivesNoStack) {
   start("masked-spin");
 
   EXPECT_TRUE(eventually([&] {
-    return has_text(agent.cli({"stacks", "settle"}).out,
-                    "\n1 thread, running, no stack: the thread masks SIGURG\n");
+    return agent.cli({"stacks", "settle"})
+        .out.contains("\n1 thread, running, no stack: the thread masks SIGURG\n");
   }));
 }
 
@@ -92,7 +92,7 @@ TEST_F(InspectedHost, AClaimedSignalIsLeftAlone) {
 
   EXPECT_EQ(group["note"], "running, no stack: the application has claimed SIGURG");
   EXPECT_EQ(group["frames"].size(), 0U);
-  EXPECT_TRUE(has_text(folded, "wait_for_reply")) << folded;
+  EXPECT_TRUE(folded.contains("wait_for_reply")) << folded;
   EXPECT_EQ(tell("handler"), 1);
   EXPECT_EQ(tell("signals"), 0);
 }
@@ -149,8 +149,8 @@ TEST_F(InspectedHost, AfterSetuidItSaysWhatIsUnavailable) {
   const Json::Value group = blocked_group();
   start("spin");
 
-  EXPECT_TRUE(has_text(group["note"].asString(), "blocked, no stack")) << group;
-  EXPECT_TRUE(has_text(group["note"].asString(), "after setuid")) << group;
+  EXPECT_TRUE(group["note"].asString().contains("blocked, no stack")) << group;
+  EXPECT_TRUE(group["note"].asString().contains("after setuid")) << group;
   EXPECT_TRUE(eventually([&] { return running_group()["frames"].size() > 2; }));
 }
 

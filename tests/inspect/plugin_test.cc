@@ -11,7 +11,7 @@ TEST_F(InspectedPlugin, HasStacksAndMayBeUnloadedDuringAProfile) {
   ChildProcess host({built("unloading_host")}, agent.client_environment("shop"));
   ASSERT_EQ(agent.await("threadpool_active_threads", {}, 1), 1);
   EXPECT_TRUE(
-      eventually([&] { return has_text(agent.cli({"stacks", "settle"}).out, "spin_in_plugin"); }));
+      eventually([&] { return agent.cli({"stacks", "settle"}).out.contains("spin_in_plugin"); }));
 
   auto response = std::async(std::launch::async, [this] { return profile("seconds=60"); });
   const Outcome outcome = host.wait();

@@ -32,14 +32,14 @@ TEST_F(Profile, FindsBothASpinningAndABlockedFunction) {
       agent.cli({"profile", "settle", "--seconds", "2", "--output", directory / "lunch.svg"});
 
   ASSERT_TRUE(outcome.ok()) << outcome;
-  EXPECT_TRUE(has_text(outcome.err, " of 2 s\n")) << outcome;
-  EXPECT_TRUE(has_text(outcome.out, "Wrote " + directory / "lunch.svg")) << outcome;
+  EXPECT_TRUE(outcome.err.contains(" of 2 s\n")) << outcome;
+  EXPECT_TRUE(outcome.out.contains("Wrote " + directory / "lunch.svg")) << outcome;
   const std::string folded = contents_of(directory / "lunch.folded");
-  EXPECT_TRUE(has_text(folded, "workload::count_to;[running] ")) << folded;
-  EXPECT_TRUE(has_text(folded, "workload::await_ledger;workload::wait_for_reply;")) << folded;
+  EXPECT_TRUE(folded.contains("workload::count_to;[running] ")) << folded;
+  EXPECT_TRUE(folded.contains("workload::await_ledger;workload::wait_for_reply;")) << folded;
   const std::string graph = contents_of(directory / "lunch.svg");
-  EXPECT_TRUE(has_text(graph, ">workload::burn_cpu&#10;"));
-  EXPECT_TRUE(has_text(graph, ">workload::wait_for_reply&#10;"));
+  EXPECT_TRUE(graph.contains(">workload::burn_cpu&#10;"));
+  EXPECT_TRUE(graph.contains(">workload::wait_for_reply&#10;"));
 }
 
 TEST_F(Profile, WeighsEveryBusyThreadByTheWallClock) {
@@ -69,17 +69,17 @@ TEST_F(Profile, NamesAndSymbolsStayTextInTheGraph) {
     return run({"xmllint", "--nonet", "--xpath", xpath, "-"}, {}, graph.out).out;
   };
   EXPECT_EQ(query("count(//*[local-name()='script'])"), "1\n") << graph;
-  EXPECT_TRUE(has_text(query("string(//*[@class='heading'])"), R"(</title><script>'"&\x01)"));
-  EXPECT_TRUE(has_text(query("string(//*[local-name()='g'])"), R"(&;\x1b)"));
+  EXPECT_TRUE(query("string(//*[@class='heading'])").contains(R"(</title><script>'"&\x01)"));
+  EXPECT_TRUE(query("string(//*[local-name()='g'])").contains(R"(&;\x1b)"));
 }
 
 TEST_F(Profile, OfAnIdlePoolSaysSo) {
   launch();
 
-  EXPECT_TRUE(has_text(profile("seconds=0.1").body, "No thread was seen in a task"));
+  EXPECT_TRUE(profile("seconds=0.1").body.contains("No thread was seen in a task"));
   const Outcome outcome = agent.cli({"profile", "settle", "--seconds", "0.1", "--folded", "-"});
   EXPECT_EQ(outcome.out, "");
-  EXPECT_TRUE(has_text(outcome.err, "settle: no thread was seen in a task")) << outcome;
+  EXPECT_TRUE(outcome.err.contains("settle: no thread was seen in a task")) << outcome;
 }
 
 TEST_F(Profile, ThatCannotBeWrittenOrTakenFailsAtOnceAndLosesNoFile) {
@@ -92,8 +92,8 @@ TEST_F(Profile, ThatCannotBeWrittenOrTakenFailsAtOnceAndLosesNoFile) {
   const Outcome unknown = agent.cli({"profile", "nobody", "--output", directory / "old.svg"});
 
   EXPECT_EQ(unwritable.status, 1);
-  EXPECT_TRUE(has_text(unwritable.err, "No such file or directory")) << unwritable;
-  EXPECT_FALSE(has_text(unwritable.err, "Sampling"));
+  EXPECT_TRUE(unwritable.err.contains("No such file or directory")) << unwritable;
+  EXPECT_FALSE(unwritable.err.contains("Sampling"));
   EXPECT_EQ(unknown.status, 1);
   EXPECT_EQ(contents_of(directory / "old.svg"), "kept");
   EXPECT_FALSE(std::filesystem::exists(directory / "old.folded"));

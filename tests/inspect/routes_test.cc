@@ -13,7 +13,7 @@ TEST_F(InspectRoutes, ABadParameterIsNamed) {
   const auto expect = [&](const std::string& target, int status, const std::string& cause) {
     const HttpResponse response = agent.api("GET", "/api/v1/pools/" + target);
     EXPECT_EQ(response.status, status) << target;
-    EXPECT_TRUE(has_text(response.json()["error"].asString(), cause)) << response.body;
+    EXPECT_TRUE(response.json()["error"].asString().contains(cause)) << response.body;
   };
 
   expect("nobody/stacks", 404, "nobody");
@@ -59,7 +59,7 @@ TEST_F(InspectRoutes, EveryProcessAnswersAndOneThatEndsIsNamed) {
 
   EXPECT_EQ(stacks("?process_index=1")["busy_threads"], 1);
   const std::string both = profile("seconds=0.2&format=folded").body;
-  EXPECT_TRUE(has_text(both, "[blocked]") && has_text(both, "[running")) << both;
+  EXPECT_TRUE(both.contains("[blocked]") && both.contains("[running")) << both;
 
   other.freeze();
   start("spin");
@@ -69,7 +69,7 @@ TEST_F(InspectRoutes, EveryProcessAnswersAndOneThatEndsIsNamed) {
 
   const Json::Value processes = response.get().json()["processes"];
   EXPECT_GT(processes[0]["rounds"].asInt(), 0);
-  EXPECT_TRUE(has_text(processes[1]["error"].asString(), "process 1 did not answer"));
+  EXPECT_TRUE(processes[1]["error"].asString().contains("process 1 did not answer"));
 }
 
 }  // namespace

@@ -129,7 +129,7 @@ TEST_F(Stacks, WithoutAUsableLibdwFunctionsAreNamedAndANoteSaysWhatIsMissing) {
 
   EXPECT_EQ(workload_functions(group), (Functions{"wait_for_reply", "settle_order"}));
   EXPECT_FALSE(frame_named(group, "workload::settle_order()").isMember("line"));
-  EXPECT_TRUE(has_text(agent.cli({"stacks", "settle"}).out, "note: no source lines: libdw.so.1"));
+  EXPECT_TRUE(agent.cli({"stacks", "settle"}).out.contains("note: no source lines: libdw.so.1"));
 }
 
 TEST_F(Stacks, AStrippedProgramGivesWhatAddr2lineNeeds) {
@@ -150,10 +150,10 @@ TEST_F(Stacks, AStrippedProgramGivesWhatAddr2lineNeeds) {
     lookup.push_back(frame["offset"].asString());
     build_id = frame["build_id"].asString();
   }
-  EXPECT_TRUE(has_text(run({"readelf", "--notes", whole}).out, "Build ID: " + build_id + "\n"));
+  EXPECT_TRUE(run({"readelf", "--notes", whole}).out.contains("Build ID: " + build_id + "\n"));
   const std::string names = run(lookup).out;
-  EXPECT_TRUE(has_text(names, "wait_for_reply") && has_text(names, "settle_order")) << names;
-  EXPECT_TRUE(has_text(agent.cli({"stacks", "settle"}).out, "stripped has build id " + build_id));
+  EXPECT_TRUE(names.contains("wait_for_reply") && names.contains("settle_order")) << names;
+  EXPECT_TRUE(agent.cli({"stacks", "settle"}).out.contains("stripped has build id " + build_id));
 }
 
 TEST_F(Stacks, NamesComeFromTheRunningProgramAfterItsFileIsReplaced) {
@@ -170,7 +170,7 @@ TEST_F(Stacks, NamesComeFromTheRunningProgramAfterItsFileIsReplaced) {
 TEST_F(Stacks, ATaskThatHoldsTheDynamicLinkersLockDoesNotHoldUpTheAnswer) {
   launch();
   start("dlopen");
-  ASSERT_TRUE(eventually([&] { return has_text(subject->err(), "hanging"); }));
+  ASSERT_TRUE(eventually([&] { return subject->err().contains("hanging"); }));
 
   const Json::Value group = blocked_group();
 
@@ -220,7 +220,7 @@ TEST_F(Stacks, TheOldestOrTheBusiestThreadsCanBeChosen) {
   EXPECT_EQ(oldest["groups"][0]["tasks"][0]["tag"], "first");
   EXPECT_EQ(busiest["groups"][0]["tasks"][0]["tag"], "busy");
   EXPECT_GT(busiest["groups"][0]["tasks"][0]["cpu_share"].asDouble(), 0);
-  EXPECT_TRUE(has_text(agent.cli({"stacks", "settle", "-n", "3"}).out, "6 busy threads, 3 shown"));
+  EXPECT_TRUE(agent.cli({"stacks", "settle", "-n", "3"}).out.contains("6 busy threads, 3 shown"));
 }
 
 TEST_F(Stacks, AStuckTasksStackIsKeptOnceAndOutlastsTheTask) {
@@ -242,7 +242,7 @@ TEST_F(Stacks, AStuckTasksStackIsKeptOnceAndOutlastsTheTask) {
   EXPECT_EQ(kept["tasks"][1]["tag"], "second");
   EXPECT_GE(kept["tasks"][0]["age_seconds"].asDouble(), 0.5);
   EXPECT_GT(kept["tasks"][0]["captured_seconds_ago"], kept["captured_seconds_ago"]);
-  EXPECT_TRUE(has_text(agent.cli({"stacks", "settle"}).out, "ago: 2 stuck tasks, blocked"));
+  EXPECT_TRUE(agent.cli({"stacks", "settle"}).out.contains("ago: 2 stuck tasks, blocked"));
 }
 
 TEST_F(Stacks, SymbolsAndTagsStayTextInTheTerminal) {
@@ -252,8 +252,8 @@ TEST_F(Stacks, SymbolsAndTagsStayTextInTheTerminal) {
 
   const Outcome outcome = agent.cli({"stacks", "settle"});
 
-  EXPECT_TRUE(has_text(outcome.out, R"(tag \x1b[2J\xff\x0d)")) << outcome;
-  EXPECT_TRUE(has_text(outcome.out, R"(&;\x1b)")) << outcome;
+  EXPECT_TRUE(outcome.out.contains(R"(tag \x1b[2J\xff\x0d)")) << outcome;
+  EXPECT_TRUE(outcome.out.contains(R"(&;\x1b)")) << outcome;
   EXPECT_EQ(outcome.out.find_first_of("\x1b\xff\r"), std::string::npos);
 }
 
@@ -270,7 +270,7 @@ TEST_F(Stacks, TheOneLockExampleShowsItsThreadsInTheFunctionThatHoldsTheLock) {
   EXPECT_GT(most["count"].asInt(), kMost);
   EXPECT_EQ(most["state"], "blocked");
   EXPECT_TRUE(frame_named(most, "RateCache::rate_for(int)")) << most["frames"];
-  EXPECT_TRUE(has_text(agent.cli({"stacks", "rates"}).out, "pthread_mutex_lock"));
+  EXPECT_TRUE(agent.cli({"stacks", "rates"}).out.contains("pthread_mutex_lock"));
 }
 
 }  // namespace

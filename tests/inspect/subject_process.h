@@ -37,10 +37,6 @@ inline Functions workload_functions(const Json::Value& group) {
   return functions;
 }
 
-inline bool has_text(const std::string& text, const std::string& part) {
-  return text.contains(part);
-}
-
 /// The real agent, and a running subject.cc.
 class WithSubject : public testing::Test {
  protected:
