@@ -1,3 +1,7 @@
+#include <unistd.h>
+
+#include <format>
+#include <fstream>
 #include <thread>
 
 #include "tests/client/task_fixtures.h"
@@ -9,6 +13,12 @@ void wait_for_stop(const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any().wait(lock, stop, [] { return false; });
+}
+
+bool is_asleep(pid_t thread) {
+  std::string stat;
+  std::getline(std::ifstream(std::format("/proc/self/task/{}/stat", thread)), stat);
+  return stat.contains(") S ");
 }
 
 TEST(ExecutorShutdown, DrainsWithoutRequestingAStopAndThenRefuses) {
@@ -120,6 +130,19 @@ TEST(ExecutorShutdown, ATaskMayDestroyItsOwnPool) {
   gate.open();
   EXPECT_EQ(behind.get(), 1);
   EXPECT_TRUE(weak.expired());
+}
+
+TEST(ExecutorShutdown, ATaskMayDestroyThePoolThatAnotherThreadWaitsFor) {
+  for (int i = 0; i < 50; ++i) {
+    auto pool = std::make_shared<Executor>("awaited", ExecutorOptions{.max_threads = 1});
+    Executor& awaited = *pool;
+    std::atomic<bool> about_to_wait = false;
+    awaited.post([last = std::move(pool), &about_to_wait, waiter = ::gettid()] {
+      while (!about_to_wait || !is_asleep(waiter)) std::this_thread::yield();
+    });
+    about_to_wait = true;
+    EXPECT_TRUE(awaited.wait_idle(60s));
+  }
 }
 
 TEST(ExecutorShutdown, ThousandsOfLifetimesNeverHang) {

@@ -91,6 +91,8 @@ bool Pool::is_caller_inside() const {
 }
 
 bool Pool::wait_idle(TimePoint deadline) {
+  // A task may destroy the Executor meanwhile.
+  const auto self = shared_from_this();
   Locked lock(lock_);
   ++rest_waiters_;
   const bool idle = rest_.wait_until(lock, deadline, [this] { return is_idle(); });
