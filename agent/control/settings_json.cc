@@ -8,9 +8,9 @@ namespace poolwatch::agent {
 namespace {
 
 void add_setting(const contract::SettingSpec& spec, std::int64_t value, Json::Value& object) {
-  // The name is a literal, so the object needs no copy of it.
-  object[Json::StaticString(spec.name.data())] = spec.kind == contract::SettingKind::count
-                                                     ? Json::Value(value)
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): a literal, which needs no copy
+  Json::Value& member = object[Json::StaticString(spec.name.data())];
+  member = spec.kind == contract::SettingKind::count ? Json::Value(value)
                                                      : contract::format_setting(spec, value);
 }
 
