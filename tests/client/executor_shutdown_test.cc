@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <csignal>
 #include <format>
 #include <fstream>
 #include <thread>
@@ -132,17 +133,19 @@ TEST(ExecutorShutdown, ATaskMayDestroyItsOwnPool) {
   EXPECT_TRUE(weak.expired());
 }
 
+// A signal holds the waiter up until the reporter has let go of the pool too. Only ASan can tell.
 TEST(ExecutorShutdown, ATaskMayDestroyThePoolThatAnotherThreadWaitsFor) {
-  for (int i = 0; i < 50; ++i) {
-    auto pool = std::make_shared<Executor>("awaited", ExecutorOptions{.max_threads = 1});
-    Executor& awaited = *pool;
-    std::atomic<bool> about_to_wait = false;
-    awaited.post([last = std::move(pool), &about_to_wait, waiter = ::gettid()] {
-      while (!about_to_wait || !is_asleep(waiter)) std::this_thread::yield();
-    });
-    about_to_wait = true;
-    EXPECT_TRUE(awaited.wait_idle(60s));
-  }
+  const auto previous = std::signal(SIGUSR1, [](int) { ::sleep(3); });
+  auto pool = std::make_shared<Executor>("awaited", ExecutorOptions{.max_threads = 1});
+  Executor& awaited = *pool;
+  std::atomic<bool> about_to_wait = false;
+  awaited.post([last = std::move(pool), &about_to_wait, waiter = ::gettid()] {
+    while (!about_to_wait || !is_asleep(waiter)) std::this_thread::yield();
+    ::tgkill(::getpid(), waiter, SIGUSR1);
+  });
+  about_to_wait = true;
+  EXPECT_TRUE(awaited.wait_idle(60s));
+  std::signal(SIGUSR1, previous);
 }
 
 TEST(ExecutorShutdown, ThousandsOfLifetimesNeverHang) {
