@@ -22,7 +22,8 @@ constexpr std::uint64_t kListenerKey = 1;
 constexpr std::size_t kMostUnsentBytes = std::size_t{1} << 20;
 /// And more for each pool, because a new policy changes all of them at once.
 constexpr std::size_t kUnsentBytesOfAPool = std::size_t{32} << 10;
-constexpr std::size_t kReadBytes = std::size_t{64} << 10;
+/// A client's turn. One that floods holds up the others for as long as this takes to digest.
+constexpr std::size_t kReadBytes = std::size_t{8} << 10;
 constexpr std::chrono::milliseconds kTick{1000};
 
 }  // namespace
