@@ -1,9 +1,11 @@
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
-# poolwatch_test(NAME [PREFIX text] [TIMEOUT seconds] [TSAN_SUPPRESSIONS file] SOURCES file... LIBRARIES target...)
+# poolwatch_test(NAME [PREFIX text] [TIMEOUT seconds] [TSAN_SUPPRESSIONS file] [PROPERTIES name value...]
+#                SOURCES file... LIBRARIES target...)
 function(poolwatch_test name)
-  cmake_parse_arguments(ARG "" "PREFIX;TIMEOUT;TSAN_SUPPRESSIONS" "SOURCES;LIBRARIES" TIMEOUT 180 ${ARGN})
+  cmake_parse_arguments(ARG "" "PREFIX;TIMEOUT;TSAN_SUPPRESSIONS" "PROPERTIES;SOURCES;LIBRARIES"
+                        TIMEOUT 180 ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
   target_link_libraries(${name} PRIVATE poolwatch_test_support GTest::gmock GTest::gtest_main
                                         ${ARG_LIBRARIES})
@@ -12,7 +14,7 @@ function(poolwatch_test name)
         "TSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/${ARG_TSAN_SUPPRESSIONS}'")
   endif()
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX "${ARG_PREFIX}"
-                       PROPERTIES TIMEOUT ${ARG_TIMEOUT} LABELS ${name} ${environment})
+                       PROPERTIES TIMEOUT ${ARG_TIMEOUT} LABELS ${name} ${environment} ${ARG_PROPERTIES})
 endfunction()
 
 # scripts/test builds without optimisation, which would hide the reorderings that users' builds have.

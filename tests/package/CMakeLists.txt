@@ -1,5 +1,6 @@
-# Two of them compile the whole client, beside five other tests.
-poolwatch_test(package_test TIMEOUT 480 SOURCES package_test.cc LIBRARIES poolwatch_test_programs)
+# Each keeps a core busy, so they take turns. Two of them compile the whole client.
+poolwatch_test(package_test TIMEOUT 480 PROPERTIES RESOURCE_LOCK compiler
+               SOURCES package_test.cc LIBRARIES poolwatch_test_programs)
 # The compiler's own directory, by which Clang finds the same standard library.
 list(GET CMAKE_CXX_IMPLICIT_LINK_DIRECTORIES 0 gcc_directory)
 target_compile_definitions(package_test PRIVATE POOLWATCH_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
