@@ -134,6 +134,7 @@ Response classic_part_of_protobuf(const Address& agent) {
   const auto answer = send_request(agent, {"GET", "/metrics", "", {{"accept", kProtobuf}}, ""});
   if (!answer) return {502, "text/plain", answer.error().message, {}};
   Response response = *answer;
+  if (response.status != 200) return {response.status, "text/plain", response.body, {}};
   const char* next = response.body.data();
   const char* const end = next + response.body.size();
   std::string body;
