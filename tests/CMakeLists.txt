@@ -2,9 +2,10 @@ find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # poolwatch_test(NAME [PREFIX text] [TIMEOUT seconds] [TSAN_SUPPRESSIONS file] [PROPERTIES name value...]
-#                SOURCES file... LIBRARIES target...)
+#                [ALONE filter] SOURCES file... LIBRARIES target...)
+# ALONE names tests that have to keep pace with a clock, which under a sanitizer takes both cores.
 function(poolwatch_test name)
-  cmake_parse_arguments(ARG "" "PREFIX;TIMEOUT;TSAN_SUPPRESSIONS" "PROPERTIES;SOURCES;LIBRARIES"
+  cmake_parse_arguments(ARG "" "PREFIX;TIMEOUT;TSAN_SUPPRESSIONS;ALONE" "PROPERTIES;SOURCES;LIBRARIES"
                         TIMEOUT 180 ${ARGN})
   add_executable(${name} ${ARG_SOURCES})
   target_link_libraries(${name} PRIVATE poolwatch_test_support GTest::gmock GTest::gtest_main
@@ -13,8 +14,12 @@ function(poolwatch_test name)
     set(environment ENVIRONMENT
         "TSAN_OPTIONS=suppressions='${CMAKE_CURRENT_SOURCE_DIR}/${ARG_TSAN_SUPPRESSIONS}'")
   endif()
-  gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX "${ARG_PREFIX}"
-                       PROPERTIES TIMEOUT ${ARG_TIMEOUT} LABELS ${name} ${environment} ${ARG_PROPERTIES})
+  set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 TEST_PREFIX "${ARG_PREFIX}"
+                PROPERTIES TIMEOUT ${ARG_TIMEOUT} LABELS ${name} ${environment} ${ARG_PROPERTIES})
+  gtest_discover_tests(${name} TEST_FILTER "*-${ARG_ALONE}" ${discovery})
+  if(ARG_ALONE)
+    gtest_discover_tests(${name} TEST_FILTER "${ARG_ALONE}" ${discovery} RUN_SERIAL ON)
+  endif()
 endfunction()
 
 # scripts/test builds without optimisation, which would hide the reorderings that users' builds have.

@@ -1,4 +1,4 @@
-poolwatch_test(agent_test
+poolwatch_test(agent_test ALONE BothFormats.*
   SOURCES
     core_rig.cc
     fake_process.cc

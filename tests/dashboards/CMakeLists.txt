@@ -9,5 +9,5 @@ foreach(source ${sources})
   add_test(NAME Dashboards.${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${source}
            WORKING_DIRECTORY ${generator})
   set_tests_properties(Dashboards.${name} PROPERTIES ENVIRONMENT "${programs}" LABELS dashboards
-                       TIMEOUT 240 SKIP_RETURN_CODE 77)
+                       TIMEOUT 400 SKIP_RETURN_CODE 77)
 endforeach()

@@ -1,7 +1,8 @@
 add_library(poolwatch_workloads STATIC workloads.cc)
 target_link_libraries(poolwatch_workloads PUBLIC poolwatch::client poolwatch_test_programs)
 
-poolwatch_test(advice_test SOURCES advice_test.cc autotune_test.cc LIBRARIES poolwatch_workloads)
+poolwatch_test(advice_test ALONE RealAdvice.AThousandThreads*
+               SOURCES advice_test.cc autotune_test.cc LIBRARIES poolwatch_workloads)
 add_dependencies(advice_test one_lock)
 
 # For scripts/bench.
