@@ -1,10 +1,10 @@
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <csignal>
-#include <format>
-#include <fstream>
 #include <thread>
 
+#include "client/src/system/thread_state.h"
 #include "tests/client/task_fixtures.h"
 
 namespace poolwatch::test {
@@ -14,12 +14,6 @@ void wait_for_stop(const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);
   std::condition_variable_any().wait(lock, stop, [] { return false; });
-}
-
-bool is_asleep(pid_t thread) {
-  std::string stat;
-  std::getline(std::ifstream(std::format("/proc/self/task/{}/stat", thread)), stat);
-  return stat.contains(") S ");
 }
 
 TEST(ExecutorShutdown, DrainsWithoutRequestingAStopAndThenRefuses) {
@@ -140,7 +134,9 @@ TEST(ExecutorShutdown, ATaskMayDestroyThePoolThatAnotherThreadWaitsFor) {
   Executor& awaited = *pool;
   std::atomic<bool> about_to_wait = false;
   awaited.post([last = std::move(pool), &about_to_wait, waiter = ::gettid()] {
-    while (!about_to_wait || !is_asleep(waiter)) std::this_thread::yield();
+    while (!about_to_wait || internal::read_thread_call(waiter).number != SYS_futex) {
+      std::this_thread::yield();
+    }
     ::tgkill(::getpid(), waiter, SIGUSR1);
   });
   about_to_wait = true;
